@@ -6,6 +6,7 @@ import numpy as np
 
 from appliance.biometrics import ica
 from appliance.biometrics.alignment import Aligned, align
+from appliance.biometrics.arrays import Array
 from appliance.biometrics.comparison import compare
 from appliance.biometrics.fusion import claim_threshold, fuse
 from appliance.biometrics.poses import PosedProbe
@@ -13,8 +14,8 @@ from appliance.biometrics.retry import Hint, Retry
 from appliance.biometrics.template import Template
 from appliance.settings.recognition import Level
 
-MAX_SHOTS = 16
-"""More shots than this add nothing, and every pair of them is compared."""
+MAX_REFERENCES = 16
+"""Each shot is compared with this many at most, so that time grows only as the shots do."""
 
 
 def merge_shots(shots: Sequence[Template]) -> Template | Retry:
@@ -25,48 +26,44 @@ def merge_shots(shots: Sequence[Template]) -> Template | Retry:
 
 def merge_agreeing(shots: Sequence[Template]) -> list[tuple[Template, list[int]]]:
     """A template for each set of shots that agree, with their indices; the largest set first."""
-    merged = []
-    left = list(range(len(shots)))
-    while left:
-        template, members = _merge_largest_set([shots[index] for index in left])
-        merged.append((template, [left[member] for member in members]))
-        left = [index for place, index in enumerate(left) if place not in members]
-    return merged
-
-
-def _merge_largest_set(shots: list[Template]) -> tuple[Template, list[int]]:
-    if len(shots) == 1:
-        return shots[0], [0]
-    references = shots[:MAX_SHOTS]
-    codes = ica.encode(references)
-    posed = [PosedProbe(shot) for shot in shots]
-    found = [ica.search(probe, codes) for probe in posed]
-    # Doubt guards the door against a shared mark; here it would only part a faint hand's shots.
-    scores = fuse(
-        [
-            [
-                compare(probe, *pair)._replace(doubt=0)
-                for pair in zip(references, *result, strict=True)
-            ]
-            for probe, result in zip(posed, found, strict=True)
-        ]
-    )
+    if len(shots) < 2:
+        return [(shot, [0]) for shot in shots]
+    references = np.linspace(0, len(shots) - 1, min(len(shots), MAX_REFERENCES)).round().astype(int)
+    scores, poses = _compare_all(shots, [shots[index] for index in references])
     agree = scores >= claim_threshold(Level.STANDARD)
-    np.fill_diagonal(agree, True)
-    np.fill_diagonal(scores, 0)
-    central = int(np.lexsort((-scores.sum(axis=0), -agree.sum(axis=0)))[0])
-    members = np.flatnonzero(agree[:, central]).tolist()
+    itself = references, np.arange(len(references))
+    agree[itself], scores[itself] = True, 0
+    merged = []
+    left = np.ones(len(shots), bool)
+    while left[references].any():
+        ranking = -scores[left].sum(axis=0), -agree[left].sum(axis=0), ~left[references]
+        column = np.lexsort(ranking)[0]
+        central, members = references[column], np.flatnonzero(left & agree[:, column]).tolist()
+        others = [(shots[one], poses[one, column]) for one in members if one != central]
+        merged.append((_average(shots[central], others) if others else shots[central], members))
+        left[members] = False
+    return merged + [(shots[index], [index]) for index in np.flatnonzero(left).tolist()]
 
-    others = [(posed[member], found[member][1][central]) for member in members if member != central]
-    return _average(shots[central], others), members
+
+def _compare_all(shots: Sequence[Template], references: list[Template]) -> tuple[Array, Array]:
+    """The fused scores and the best poses, with a row for each shot."""
+    codes = ica.encode(references)
+    parts, poses = [], []
+    for probe in map(PosedProbe, shots):
+        found = ica.search(probe, codes)
+        # Doubt guards the door against a shared mark; here it would only part a faint hand's shots.
+        pairs = zip(references, *found, strict=True)
+        parts.append([compare(probe, *pair)._replace(doubt=0) for pair in pairs])
+        poses.append(found[1])
+    return fuse(parts), np.array(poses)
 
 
-def _average(reference: Template, others: list[tuple[PosedProbe, int]]) -> Template:
+def _average(reference: Template, others: list[tuple[Template, int]]) -> Template:
     """The reference keeps its line segments; the fields are averaged in its coordinates."""
     target = reference.field.astype(np.float32)
     shots: list[Template | Aligned] = [
         reference,
-        *(align(probe, pose, target) for probe, pose in others),
+        *(align(PosedProbe(shot), pose, target) for shot, pose in others),
     ]
     cover = np.sum([shot.mask for shot in shots], axis=0)
     bold = 2 * np.sum([shot.bold for shot in shots], axis=0) >= np.maximum(cover, 1)

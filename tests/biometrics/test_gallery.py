@@ -1,10 +1,11 @@
 import math
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
+from appliance.biometrics import enrolment, ica
 from appliance.biometrics import gallery as gallery_module
-from appliance.biometrics import ica
 from appliance.biometrics.decision import Outcome
 from appliance.biometrics.enrolment import merge_agreeing, merge_shots
 from appliance.biometrics.fusion import CALIBRATION, claim_threshold, fuse, search_threshold
@@ -83,6 +84,15 @@ def test_shots_of_two_hands_do_not_merge():
     shots = [probe(1, 0), probe(0, 0), probe(0, 1)]
     assert merge_shots(shots) == Retry(Hint.SHOTS_DISAGREE)
     assert [members for _, members in merge_agreeing(shots)] == [[1, 2], [0]]
+
+
+def test_many_shots_are_each_compared_with_a_few_and_none_is_lost(monkeypatch):
+    compare = Mock(wraps=enrolment.compare)
+    monkeypatch.setattr(enrolment, "compare", compare)
+    monkeypatch.setattr(enrolment, "MAX_REFERENCES", 2)
+    shots = [probe(0, 0), probe(0, 1), probe(2), probe(3), probe(1, 0), probe(1, 1), probe(1, 2)]
+    assert [members for _, members in merge_agreeing(shots)] == [[4, 5, 6], [0, 1], [2], [3]]
+    assert compare.call_count == 2 * len(shots)
 
 
 @pytest.mark.parametrize("level", Level)
