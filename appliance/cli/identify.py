@@ -5,13 +5,8 @@ from pathlib import Path
 import click
 
 from appliance.biometrics.decision import Outcome
-from appliance.biometrics.pipeline import scan
 from appliance.biometrics.retry import Retry
-from appliance.biometrics.threads import use_one_thread
 from appliance.cli.probing import gallery_option, images_argument, print_line, report_left_out
-from appliance.images import UnreadableImageError, read_image
-from appliance.lab.door.enrolling import enrol_files
-from appliance.lab.gallery_table import read_gallery
 from appliance.settings.recognition import Level
 
 REASONS = {
@@ -34,6 +29,12 @@ REASONS = {
 @images_argument
 def command(gallery: Path, level: str, claim: str | None, images: tuple[str, ...]) -> None:
     """Make the door's decision for each image, and print it as a line of JSON."""
+    from appliance.biometrics.pipeline import scan
+    from appliance.biometrics.threads import use_one_thread
+    from appliance.images import UnreadableImageError, read_image
+    from appliance.lab.door.enrolling import enrol_files
+    from appliance.lab.gallery_table import read_gallery
+
     use_one_thread()
     shots = read_gallery(gallery)
     if claim is not None:

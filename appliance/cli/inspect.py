@@ -4,9 +4,6 @@ from pathlib import Path
 
 import click
 
-from appliance.images import read_image
-from appliance.lab.door.inspection import draw_inspection
-
 IMAGE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
@@ -21,6 +18,9 @@ IMAGE = click.Path(exists=True, dir_okay=False, path_type=Path)
 )
 def command(image: Path, other: Path | None, out: Path) -> None:
     """Draw each stage of recognition and, given two images, their alignment."""
+    from appliance.images import read_image
+    from appliance.lab.door.inspection import draw_inspection
+
     paths = [image, other] if other else [image]
     if out.exists() and any(out.samefile(path) for path in paths):
         raise click.ClickException("--out would overwrite an input image")

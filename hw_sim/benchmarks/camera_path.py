@@ -1,7 +1,6 @@
 """What recognition loses between an image file and the same image seen by the simulated camera."""
 
 import tempfile
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -13,19 +12,14 @@ from appliance.biometrics.pipeline import scan
 from appliance.biometrics.template import Template
 from appliance.images import read_image
 from appliance.lab.dataset import Sample
+from appliance.lab.door.trials import Visits
 from appliance.scanner import messages
 from hw_sim.optics.harness import Harness
 
 
-def compare_paths(samples: list[Sample]) -> dict[str, list[Decision | None]]:
+def compare_paths(visits: Visits) -> dict[str, list[Decision | None]]:
     """Enrol each hand from its first visit and identify the later ones; None is a miss."""
-    first_visit = min(sample.visit for sample in samples)
-    enrolments = defaultdict(list)
-    for sample in samples:
-        if sample.visit == first_visit:
-            enrolments[sample.identity].append(sample)
-    probes = [s for s in samples if s.visit != first_visit and s.identity in enrolments]
-
+    enrolments, probes = visits.enrolment, visits.probes
     gallery = Gallery()
     for hand in _enrol(enrolments, lambda image: scan(image, enrolling=True)):
         gallery.add(hand.hand_id, hand.person_id, hand.template)

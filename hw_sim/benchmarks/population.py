@@ -26,7 +26,7 @@ def synthetic_templates(count: int) -> list[bytes]:
     return [one for part in Workers().map("Enrolling hands", _enrol, jobs) for one in part]
 
 
-def gallery_of(templates: Sequence[bytes]) -> Gallery:
+def synthetic_gallery(templates: Sequence[bytes]) -> Gallery:
     gallery = Gallery()
     for person, template in enumerate(templates):
         gallery.add(f"synthetic {person}", str(person), template)

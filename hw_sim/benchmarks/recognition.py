@@ -26,12 +26,13 @@ from appliance.biometrics.skin import find_skin
 from appliance.biometrics.template import Template
 from appliance.images import read_image
 from appliance.lab.door.admission import enrol_set
+from appliance.lab.door.galleries import add_label
 from appliance.lab.door.trials import Visits
 from appliance.lab.workers import Workers
 from appliance.settings.store import StoreSettings
 from appliance.store.device import DeviceStore
 from appliance.store.people import new_person
-from hw_sim.benchmarks.population import SHOTS, gallery_of, pose_of
+from hw_sim.benchmarks.population import SHOTS, pose_of, synthetic_gallery
 from hw_sim.hands.render import render_hand
 from hw_sim.simulator import Simulator
 from hw_sim.world import SimulatorError
@@ -116,10 +117,9 @@ def shortlist_losses(folder: Path, crowd: Sequence[bytes]) -> tuple[int, int]:
     """(left off the shortlist, all) of the real probes that ID + hand admits."""
     visits = Visits.read(folder)
     enrolled = enrol_set(visits, Workers())
-    gallery = gallery_of(crowd[: max(len(crowd) - len(enrolled), 0)])
+    gallery = synthetic_gallery(crowd[: max(len(crowd) - len(enrolled), 0)])
     for hand, templates in enrolled.items():
-        for number, template in enumerate(templates):
-            gallery.add(f"{hand} {number}", f"real {hand}", template.to_bytes())
+        add_label(gallery, f"real {hand}", templates)
     lost = matches = 0
     for sample in visits.probes:
         probe, owner = scan(read_image(sample.path)), f"real {sample.identity}"

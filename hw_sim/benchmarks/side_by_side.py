@@ -11,7 +11,7 @@ from appliance.lab.door.tables import table
 from appliance.lab.door.trials import Visits, raw_scores
 from appliance.lab.workers import Workers
 from hw_sim.benchmarks.peer import Peer, Tuning
-from hw_sim.benchmarks.population import SHOTS, gallery_of, synthetic_templates
+from hw_sim.benchmarks.population import SHOTS, synthetic_gallery, synthetic_templates
 from hw_sim.benchmarks.recognition import PROBES, decision_s
 
 TIMED_PROBES = {1_000: 7, 10_000: 1}
@@ -36,7 +36,7 @@ def speed_table(peer: Peer, visits: Visits, tuning: Tuning) -> str:
     frames = [read_image(probe.path) for probe in probes]
     for hands, count in TIMED_PROBES.items():
         theirs_s = peer.decision_s(probes[:count], tuning, hands * SHOTS)
-        ours_s = decision_s(gallery_of(templates[:hands]), frames)
+        ours_s = decision_s(synthetic_gallery(templates[:hands]), frames)
         times = [f"{taken_s * 1000:,.1f} ms" for taken_s in (theirs_s, ours_s)]
         rows.append([f"{hands:,}", *times, f"{theirs_s / ours_s:.0f}×"])
     return table("Frame to decision, one core", ["Hands", "Peer", "veingate", "Faster"], rows)

@@ -20,7 +20,7 @@ def command(most: int, folders: tuple[Path, ...]) -> None:
     """Time recognition on one core, and the daemon's start, among distinct synthetic hands."""
     from appliance.biometrics.threads import use_one_thread
     from hw_sim.benchmarks import recognition
-    from hw_sim.benchmarks.population import gallery_of, synthetic_templates
+    from hw_sim.benchmarks.population import synthetic_gallery, synthetic_templates
 
     templates = synthetic_templates(most)
     use_one_thread()
@@ -30,7 +30,7 @@ def command(most: int, folders: tuple[Path, ...]) -> None:
         click.echo(f"  {stage:<32}{taken_s * 1000:>7.2f} ms")
     click.echo("Median from frame to decision:")
     for size in [*(size for size in SIZES if size < most), most]:
-        taken_s = recognition.decision_s(gallery_of(templates[:size]), frames)
+        taken_s = recognition.decision_s(synthetic_gallery(templates[:size]), frames)
         click.echo(f"  {f'{size:,} hands':<32}{taken_s * 1000:>7.2f} ms")
     ready_s, memory_bytes = recognition.daemon_cost(templates)
     click.echo(

@@ -74,11 +74,11 @@ def _print_liveness(hands: Path | None, seed: int) -> None:
 
 
 def _print_recognition(hands: Path) -> None:
-    from appliance.lab.layouts import read_dataset
+    from appliance.lab.door.trials import Visits
     from hw_sim.benchmarks.camera_path import compare_paths
 
     click.echo("Recognising from the files, then through the camera...", err=True)
-    for path, decisions in compare_paths(read_dataset(hands).samples).items():
+    for path, decisions in compare_paths(Visits.read(hands)).items():
         scores = [decision.score for decision in decisions if decision]
         middle = f", median score {median(scores):.1f}" if scores else ""
         click.echo(f"{path}: {len(scores)} of {len(decisions)} later images admitted{middle}")

@@ -10,7 +10,8 @@ from appliance.biometrics.pipeline import scan
 from appliance.biometrics.retry import Retry
 from appliance.biometrics.threads import use_one_thread
 from appliance.images import read_image
-from appliance.lab.door.admission import admitted, decide, enrol_set, gallery_of
+from appliance.lab.door.admission import admitted, decide, enrol_set
+from appliance.lab.door.galleries import gallery_of
 from appliance.lab.door.marks import PAINTERS, paint
 from appliance.lab.door.robustness import strangers_admitted
 from appliance.lab.door.trials import ALL_SHOTS, Visits, raw_scores
@@ -32,7 +33,7 @@ def enrolled(visits):
 
 @pytest.fixture(scope="module")
 def everyone(enrolled):
-    return gallery_of(enrolled, list(enrolled))
+    return gallery_of(enrolled)
 
 
 def test_first_tries_are_admitted_under_the_right_name(visits, everyone):
@@ -43,9 +44,9 @@ def test_first_tries_are_admitted_under_the_right_name(visits, everyone):
 
 
 def test_no_stranger_is_admitted_at_the_lowest_threshold(visits, enrolled):
-    members = list(enrolled)[::2][:20]
+    members = dict(list(enrolled.items())[::2][:20])
     strangers = [probe for probe in visits.probes if probe.identity not in members][::2]
-    decisions = decide(strangers, gallery_of(enrolled, members))
+    decisions = decide(strangers, gallery_of(members))
     decided = [one for one in decisions if isinstance(one, Decision)]
     assert len(decided) > 60
     assert not any(one.person_id for one in decided)

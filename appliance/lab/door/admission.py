@@ -1,6 +1,6 @@
 """What the door decides, with its gates, shortlist and thresholds."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -9,32 +9,23 @@ from appliance.biometrics.fusion import claim_threshold, search_threshold
 from appliance.biometrics.gallery import Gallery
 from appliance.biometrics.pipeline import scan
 from appliance.biometrics.retry import Retry
-from appliance.biometrics.template import Template
 from appliance.images import read_image
 from appliance.lab.dataset import Sample
 from appliance.lab.door.enrolling import enrol_hand
+from appliance.lab.door.galleries import Enrolled, gallery_of
 from appliance.lab.door.moves import MOVES
 from appliance.lab.door.tables import share, table
-from appliance.lab.door.trials import FOLDS, PROBES_A_JOB, Visits
-from appliance.lab.workers import Workers, chunks
+from appliance.lab.door.trials import FOLDS, Visits
+from appliance.lab.workers import PROBES_A_JOB, Workers, chunks
 from appliance.settings.recognition import Level
 
 GALLERY_SIZES = (100, 1_000, 10_000)
-Enrolled = Mapping[str, Sequence[Template]]
 
 
 def enrol_set(visits: Visits, workers: Workers) -> Enrolled:
     files = visits.files()
     hands = workers.map(f"{visits.name}: enrolling", enrol_hand, [(one,) for one in files.values()])
     return {hand: templates for (templates, _), hand in zip(hands, files, strict=True)}
-
-
-def gallery_of(enrolled: Enrolled, hands: Sequence[str]) -> Gallery:
-    gallery = Gallery()
-    for hand in hands:
-        for template in enrolled[hand]:
-            gallery.add(str(len(gallery)), hand, template.to_bytes())
-    return gallery
 
 
 def decide(
@@ -52,7 +43,7 @@ def admission_tables(sets: Sequence[Visits], workers: Workers) -> Iterator[str]:
     first_tries, thresholds, strangers = [], [], []
     for visits in sets:
         enrolled = enrol_set(visits, workers)
-        gallery = gallery_of(enrolled, list(enrolled))
+        gallery = gallery_of(enrolled)
         jobs = [(probes, gallery) for probes in chunks(visits.probes, PROBES_A_JOB)]
         decisions = [
             d for part in workers.map(f"{visits.name}: deciding", decide, jobs) for d in part
@@ -63,8 +54,8 @@ def admission_tables(sets: Sequence[Visits], workers: Workers) -> Iterator[str]:
             first_tries.append([visits.name, fold, share(sum(results), len(results))])
         thresholds.append([visits.name, *_by_threshold(visits, gallery)])
         for size in (1, 5, len(enrolled) // 2, len(enrolled)):
-            groups = [g for g in chunks(list(enrolled), size) if len(g) == size][:2]
-            small = [(visits.probes, gallery_of(enrolled, group)) for group in groups]
+            groups = [g for g in chunks(list(enrolled.items()), size) if len(g) == size][:2]
+            small = [(visits.probes, gallery_of(dict(group))) for group in groups]
             wrong = sum(
                 isinstance(decision, Decision) and decision.person_id not in (None, probe.identity)
                 for part in workers.map(f"{visits.name}: {size} enrolled", decide, small)

@@ -9,12 +9,11 @@ from appliance.biometrics.pipeline import scan
 from appliance.biometrics.retry import Hint, Retry
 from appliance.biometrics.template import Template
 from appliance.images import UnreadableImageError, read_image
+from appliance.lab.door.galleries import add_label
 from appliance.lab.workers import Workers
 from appliance.settings.recognition import Level
 
 Refusal = tuple[Path, str]
-# Below this many hands, starting more processes takes longer than the work.
-HANDS_WORTH_WORKERS = 100
 
 
 def enrol_files(
@@ -24,13 +23,12 @@ def enrol_files(
 ) -> Gallery:
     """A gallery whose people are the labels. `report` gets each image left out, and why."""
     gallery = Gallery(level)
-    workers = Workers(None if len(shots) >= HANDS_WORTH_WORKERS else 1)
+    workers = Workers.for_images(sum(map(len, shots.values())))
     enrolled = workers.map("Enrolling", enrol_hand, [(paths,) for paths in shots.values()])
     for (templates, refusals), label in zip(enrolled, shots, strict=True):
         for refusal in refusals:
             report(*refusal)
-        for template in templates:
-            gallery.add(str(len(gallery)), label, template.to_bytes())
+        add_label(gallery, label, templates)
     return gallery
 
 

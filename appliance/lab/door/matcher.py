@@ -7,10 +7,11 @@ import numpy as np
 
 from appliance.biometrics.arrays import Array
 from appliance.biometrics.enrolment import merge_agreeing
-from appliance.biometrics.gallery import Gallery
+from appliance.biometrics.gallery import Candidate, Gallery
 from appliance.biometrics.pipeline import extract
 from appliance.biometrics.retry import Retry
 from appliance.biometrics.template import Template
+from appliance.lab.door.galleries import add_label
 
 
 class DoorMatcher:
@@ -28,10 +29,18 @@ class DoorMatcher:
             shots[label].append(template)
         self.labels, self.gallery = list(shots), Gallery()
         for label, own in shots.items():
-            for merged, _ in merge_agreeing(own):
-                self.gallery.add(str(len(self.gallery)), label, merged.to_bytes())
+            add_label(self.gallery, label, merged(own))
 
     def scores(self, probe: Template) -> Array:
         """In the order of `labels`."""
-        best = {one.person_id: one.score for one in reversed(self.gallery.candidates(probe))}
-        return np.array([best[label] for label in self.labels])
+        best = best_by_label(self.gallery, probe)
+        return np.array([best[label].score for label in self.labels])
+
+
+def merged(shots: Sequence[Template]) -> list[Template]:
+    """With no gate, a shot that agrees with no other is a template of its own."""
+    return [template for template, _ in merge_agreeing(shots)]
+
+
+def best_by_label(gallery: Gallery, probe: Template) -> dict[str, Candidate]:
+    return {one.person_id: one for one in reversed(gallery.candidates(probe))}

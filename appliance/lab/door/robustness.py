@@ -11,7 +11,8 @@ from appliance.biometrics.pipeline import scan
 from appliance.biometrics.retry import Retry
 from appliance.images import read_image
 from appliance.lab.dataset import Sample
-from appliance.lab.door.admission import admitted, decide, enrol_set, gallery_of
+from appliance.lab.door.admission import admitted, decide, enrol_set
+from appliance.lab.door.galleries import gallery_of
 from appliance.lab.door.marks import PAINTERS, paint
 from appliance.lab.door.moves import MOVES
 from appliance.lab.door.tables import table
@@ -26,8 +27,7 @@ def robustness_tables(
 ) -> Iterator[str]:
     placements, marks = [], []
     for visits in sets:
-        enrolled = enrol_set(visits, workers)
-        gallery = gallery_of(enrolled, list(enrolled))
+        gallery = gallery_of(enrol_set(visits, workers))
         probes = [probe for probe in visits.probes if visits.in_fold(probe, fold)]
         moved = workers.map(f"{visits.name}: moves", decide, [(probes, gallery, m) for m in MOVES])
         placements.append([f"{sum(map(admitted, probes, x)) / len(x):.1%}" for x in moved])
@@ -54,9 +54,7 @@ def strangers_admitted(hands: Sequence[Sample], kind: str, seed: int) -> tuple[i
     count = 0
     for (enrolled, _), (_, probe) in pairs:
         if not isinstance(enrolled, Retry) and not isinstance(probe, Retry):
-            gallery = Gallery()
-            gallery.add("hand", "owner", enrolled.to_bytes())
-            count += gallery.identify(probe).outcome is Outcome.MATCH
+            count += gallery_of({"owner": [enrolled]}).identify(probe).outcome is Outcome.MATCH
     return count, len(pairs)
 
 

@@ -9,19 +9,18 @@ import numpy as np
 
 from appliance.biometrics.arrays import Array, Mask
 from appliance.biometrics.comparison import Scores
-from appliance.biometrics.enrolment import merge_agreeing
 from appliance.biometrics.gallery import Gallery
 from appliance.biometrics.template import Template
 from appliance.images import read_image
 from appliance.lab.dataset import DatasetError, Sample
-from appliance.lab.door.matcher import DoorMatcher
+from appliance.lab.door.galleries import gallery_of
+from appliance.lab.door.matcher import DoorMatcher, best_by_label, merged
 from appliance.lab.layouts import read_dataset
 from appliance.lab.metrics import Comparisons
-from appliance.lab.workers import Workers, chunks
+from appliance.lab.workers import PROBES_A_JOB, Workers, chunks
 
 ONE_SHOT, ALL_SHOTS = "1 shot", "all shots"
 FOLDS = {"tuning": (0,), "check": (1,), "both": (0, 1)}
-PROBES_A_JOB = 24
 
 
 @dataclass(frozen=True)
@@ -87,8 +86,9 @@ def raw_scores(visits: Visits, protocol: str, workers: Workers) -> Array:
     """Probes × templates × the fields of `Scores`; NaN where an image shows no hand."""
     groups = visits.templates(protocol)
     title = f"{visits.name}, {protocol}"
-    enrolled = list(workers.map(f"{title}: enrolling", _templates, [(group,) for group in groups]))
-    jobs = [(probes, enrolled) for probes in chunks(visits.probes, PROBES_A_JOB)]
+    enrolled = workers.map(f"{title}: enrolling", _templates, [(group,) for group in groups])
+    gallery = gallery_of({str(column): templates for column, templates in enumerate(enrolled)})
+    jobs = [(probes, gallery, len(groups)) for probes in chunks(visits.probes, PROBES_A_JOB)]
     return np.concatenate(list(workers.map(f"{title}: scoring", _score, jobs)))
 
 
@@ -96,18 +96,13 @@ def _extract(sample: Sample) -> Template | None:
     return DoorMatcher().extract(read_image(sample.path))
 
 
-def _templates(shots: Sequence[Sample]) -> list[bytes]:
-    found = [template for template in map(_extract, shots) if template]
-    return [merged.to_bytes() for merged, _ in merge_agreeing(found)]
+def _templates(shots: Sequence[Sample]) -> list[Template]:
+    return merged([template for template in map(_extract, shots) if template])
 
 
-def _score(probes: Sequence[Sample], enrolled: list[list[bytes]]) -> Array:
-    gallery = Gallery()
-    for column, templates in enumerate(enrolled):
-        for template in templates:
-            gallery.add(str(len(gallery)), str(column), template)
-    scores = np.full((len(probes), len(enrolled), len(Scores._fields)), np.nan, np.float32)
+def _score(probes: Sequence[Sample], gallery: Gallery, columns: int) -> Array:
+    scores = np.full((len(probes), columns, len(Scores._fields)), np.nan, np.float32)
     for row, probe in enumerate(map(_extract, probes)):
-        for candidate in reversed(gallery.candidates(probe) if probe else []):
-            scores[row, int(candidate.person_id)] = candidate.parts
+        for column, best in best_by_label(gallery, probe).items() if probe else ():
+            scores[row, int(column)] = best.parts
     return scores

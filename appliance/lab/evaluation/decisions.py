@@ -10,12 +10,11 @@ from appliance.biometrics.retry import Retry
 from appliance.biometrics.template import Template
 from appliance.images import UnreadableImageError, read_image
 from appliance.lab.dataset import Sample
-from appliance.lab.door.admission import gallery_of
 from appliance.lab.door.enrolling import enrol_hand
+from appliance.lab.door.galleries import gallery_of
 from appliance.lab.evaluation.protocols import Trial
 from appliance.lab.evaluation.results import DecisionCount
-from appliance.lab.evaluation.scoring import PROBES_A_JOB
-from appliance.lab.workers import Workers, chunks
+from appliance.lab.workers import PROBES_A_JOB, Workers, chunks
 
 HANDS, SHOTS, MEMBERS, STRANGERS = "hands", "enrolment images", "members", "strangers"
 # Listed even when they never happen.
@@ -43,7 +42,7 @@ def door_decisions(trials: Sequence[Trial], workers: Workers) -> list[DecisionCo
         counts.update((SHOTS, reason.partition(":")[0]) for _, reason in refusals)
 
     members = [[hand[0].identity for hand in trial.gallery] for trial in trials]
-    doors = [(set(hands), gallery_of(enrolled, hands)) for hands in members]
+    doors = [(set(hands), gallery_of({h: enrolled[h] for h in hands})) for hands in members]
     jobs = [(probes, doors) for probes in chunks(trials[0].probes, PROBES_A_JOB)]
     for events in workers.map("Deciding", _decide, jobs):
         counts.update(events)

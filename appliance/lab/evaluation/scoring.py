@@ -19,7 +19,10 @@ from appliance.lab.methods.subspaces import METRICS, SubspaceMatcher
 from appliance.lab.thesis.region import REGION_PX
 from appliance.lab.workers import Workers, chunks
 
-PROBES_A_JOB = 100
+# Every job enrols its entries and prepares its probes anew. These shapes, in entries and probes,
+# keep that a small share of a job that takes the door about half a minute.
+SINGLE_SHOTS_JOB = (500, 100)
+MERGED_SHOTS_JOB = (90, 600)
 
 # Images go by number here. An entry is the usable shots that make one template.
 Entry = tuple[int, ...]
@@ -97,18 +100,25 @@ class ScoreBook:
             union = cache(lambda probe_sets: frozenset().union(*probe_sets))
             alike = defaultdict(list)
             for entry, probe_sets in probes_of.items():
-                # Every job enrols anew, which is cheap only with nothing to learn or to merge.
-                cheap = fit.gallery is None and len(entry) == 1
-                alike[union(frozenset(probe_sets)), cheap].append(entry)
-            for (probe_set, cheap), entries in alike.items():
-                ordered = sorted(probe_set)
-                yield fit, tuple(entries), chunks(ordered, PROBES_A_JOB if cheap else len(ordered))
+                alike[union(frozenset(probe_sets)), _job_shape(fit, entry)].append(entry)
+            for (probe_set, shape), entries in alike.items():
+                most_entries, most_probes = shape or (len(entries), len(probe_set))
+                parts = chunks(sorted(probe_set), most_probes)
+                for some in chunks(entries, most_entries):
+                    yield fit, tuple(some), parts
 
     def _job(self, fit: _Fit, entries: Gallery, probes: Sequence[int]) -> tuple[Any, ...]:
         def templates(numbers: Sequence[int]) -> list[Any]:
             return [self._templates[number][fit.method] for number in numbers]
 
         return fit.method, fit.side_px, [templates(entry) for entry in entries], templates(probes)
+
+
+def _job_shape(fit: _Fit, entry: Entry) -> tuple[int, int] | None:
+    """None for a learnt method, which would have to learn again in every part."""
+    if fit.gallery is not None:
+        return None
+    return SINGLE_SHOTS_JOB if len(entry) == 1 else MERGED_SHOTS_JOB
 
 
 def _score(method: str, side_px: int, hands: list[list[Any]], probes: list[Any]) -> np.ndarray:

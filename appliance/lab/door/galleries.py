@@ -1,0 +1,21 @@
+"""Galleries whose people are a data set's labels."""
+
+from collections.abc import Mapping, Sequence
+
+from appliance.biometrics.gallery import Gallery
+from appliance.biometrics.template import Template
+from appliance.settings.recognition import Level
+
+Enrolled = Mapping[str, Sequence[Template]]
+
+
+def gallery_of(enrolled: Enrolled, level: Level = Level.STANDARD) -> Gallery:
+    gallery = Gallery(level)
+    for label, templates in enrolled.items():
+        add_label(gallery, label, templates)
+    return gallery
+
+
+def add_label(gallery: Gallery, label: str, templates: Sequence[Template]) -> None:
+    for template in templates:
+        gallery.add(str(len(gallery)), label, template.to_bytes())
