@@ -1,20 +1,19 @@
 """Real hands through the running daemon and its simulated camera."""
 
-import csv
 from collections import defaultdict
 from itertools import chain
 
 from appliance.images import read_image
+from appliance.lab.layouts import read_dataset
 from hw_sim.simulator import Simulator
 
 
 def visits_by_person(folder):
     """The right hands of those who came back, as {person: {visit: [path]}}."""
     people = defaultdict(lambda: defaultdict(list))
-    with (folder / "manifest.csv").open() as manifest:
-        for row in csv.DictReader(manifest):
-            if row["hand"] == "R":
-                people[row["person"]][int(row["visit"])].append(folder / row["file"])
+    for sample in read_dataset(folder).samples:
+        if sample.hand == "R":
+            people[sample.person][sample.visit].append(sample.path)
     return {person: visits for person, visits in people.items() if 1 in visits and 2 in visits}
 
 

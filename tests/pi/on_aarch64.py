@@ -1,11 +1,9 @@
 """`make test-aarch64`: templates made here give the same decisions on an emulated Pi."""
 
-import csv
 import json
 import os
 import subprocess
 import sys
-from collections import defaultdict
 from pathlib import Path
 
 import cv2
@@ -17,6 +15,7 @@ from appliance.biometrics.pose import Pose
 from appliance.biometrics.template import Template
 from appliance.images import read_image
 from hw_sim.hands.render import render_hand
+from tests.door.real_hands import visits_by_person
 
 ENROLLED = 8
 STRANGERS = 4
@@ -67,16 +66,11 @@ def test_synthetic_hands(tmp_path, pose):
 
 @pytest.mark.parametrize("pose", ["fist", "open"])
 def test_real_hands(tmp_path, real_hands, pose):
-    visits = defaultdict(lambda: defaultdict(list))
-    with (real_hands / pose / "manifest.csv").open() as manifest:
-        for row in csv.DictReader(manifest):
-            if row["hand"] == "R":
-                visits[row["person"]][row["visit"]].append(real_hands / pose / row["file"])
-    returning = [(person, shots) for person, shots in visits.items() if {"1", "2"} <= set(shots)]
+    returning = list(visits_by_person(real_hands / pose).items())
     for number, (person, shots) in enumerate(returning[: ENROLLED + STRANGERS]):
         if number < ENROLLED:
-            enrol(tmp_path, person, map(read_image, shots["1"]))
-        for image in shots["2"][:PROBES_EACH]:
+            enrol(tmp_path, person, map(read_image, shots[1]))
+        for image in shots[2][:PROBES_EACH]:
             (tmp_path / f"probe-{image.name}").symlink_to(image)
 
     check_both_machines_agree(tmp_path)
