@@ -112,7 +112,7 @@ def _install(site: Connection, key_check: bytes) -> None:
     upgrade(site)
     driver = driver_of(site)
     scripts = files("appliance.site") / "sql"
-    for script in ("changes.sql", "admins.sql", "doors.sql"):
+    for script in ("changes.sql", "admins.sql", "doors.sql", "log.sql", "masks.sql"):
         driver.execute((scripts / script).read_text())
     prefix = f"veingate_{secrets.token_hex(3)}_"
     driver.execute(
@@ -128,21 +128,10 @@ def _admit(store: Store, office: Office, name: str, secret: str) -> None:
     Credential(login=office.add_door(name), secret=secret).save(store)
     note_contact(store)
     with store.database.writing() as db, office.store.database.writing() as site:
-        # A door that began from another's backup holds that door's log, and must not take it over.
-        others = office.rows(
-            "SELECT origin FROM site.origins JOIN door.report USING (door)"
-            " WHERE member AND door <> :door",
-            door=name,
-        )
-        ours = models.chains.c.origin.not_in([row.origin for row in others])
-        for chain in db.execute(select(models.chains).where(ours)).all():
-            _copy_chain(db, site, chain)
-            office.change(
-                "INSERT INTO site.origins VALUES (:origin, :door)"
-                " ON CONFLICT (origin) DO UPDATE SET door = :door RETURNING door",
-                origin=chain.origin,
-                door=name,
-            )
+        for chain in db.execute(select(models.chains)).all():
+            adopt = "SELECT site.adopt_chain(:origin, :door)"
+            if office.change(adopt, origin=chain.origin, door=name):
+                _copy_chain(db, site, chain)
         db.execute(models.site_revisions.delete())
         office.store.audit.record(Entry(Kind.ADMIN, "a door joined", actor=office.login.user))
 

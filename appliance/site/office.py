@@ -116,8 +116,11 @@ class Office:
             db.exec_driver_sql("SELECT site.begin_change()")
         elif not options:
             db.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
-        if self.role is Role.AUDITOR:
-            db.exec_driver_sql("SET LOCAL search_path = masked, public")
+        if self._is_site and "isolation_level" not in options:
+            # An enroller adds to the real log, but reads only a view of it.
+            narrowed = self.role is Role.ENROLLER and not options
+            path = "last_entries, masked, public" if narrowed else "masked, public"
+            db.exec_driver_sql(f"SET LOCAL search_path = {path}")
 
 
 def door_report(login: Login) -> list[dict[str, Any]]:

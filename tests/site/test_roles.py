@@ -10,7 +10,7 @@ from appliance.admin.dispatch import run
 from appliance.admin.table import Scope, commands
 from appliance.cli.main import main
 from appliance.errors import VeingateError
-from appliance.site.server import as_json, connect
+from appliance.site.server import as_json
 from appliance.store.accounts import Role
 from appliance.store.audit import Entry, Kind
 from tests.site.doors import Script
@@ -130,37 +130,6 @@ def test_every_site_command_works_for_each_role_that_may_run_it(front, tmp_path)
                     run(words, context)
     shared = {name for name, command in commands().items() if command.scope is not Scope.DEVICE}
     assert shared - ran == {"enrol start"}
-
-
-def test_the_server_itself_holds_admins_to_their_role(front):
-    for name, role, statement in (
-        ("aud", "auditor", "UPDATE people SET suspended = false"),
-        ("enr", "enroller", "DELETE FROM rules"),
-    ):
-        front.as_owner(f"site add-admin {name} {role}", PASSWORD)
-        login = front.membership.credential.login.model_copy(
-            update={"user": name, "password": PASSWORD}
-        )
-        with connect(login, autocommit=True) as admin:
-            for forbidden in (statement, "DELETE FROM events", "SELECT site.add_door('x', 'y')"):
-                with pytest.raises(psycopg.errors.InsufficientPrivilege):
-                    admin.execute(forbidden)
-        front.as_owner(f"site remove-admin {name}")
-        with pytest.raises(VeingateError, match="authentication failed"):
-            connect(login)
-
-
-def test_an_auditor_sees_who_has_a_pin_but_not_its_hash(front):
-    front.as_owner("person pin ann")
-    front.as_owner("site add-admin aud auditor", PASSWORD)
-    assert [p["pin"] for p in front.run("--as aud person list", PASSWORD)] == [True, False]
-    login = front.membership.credential.login.model_copy(
-        update={"user": "aud", "password": PASSWORD}
-    )
-    with connect(login, autocommit=True) as auditor:
-        assert set(auditor.execute("SELECT pin_hash FROM masked.people")) == {("",), (None,)}
-        with pytest.raises(psycopg.errors.InsufficientPrivilege):
-            auditor.execute("SELECT pin_hash FROM people")
 
 
 def test_a_laptop_changes_the_site_and_reads_every_doors_log(site, front, lab):

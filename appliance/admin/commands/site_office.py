@@ -108,9 +108,11 @@ def tidy(context: Context, **days: int | None) -> Reply:
     _office(context)
     settings = context.running.store.settings if context.running else StoreSettings()
     settings = settings.model_copy(update={name: days[name] for name in days if days[name]})
-    people, events = erase_expired(context.store, settings), trim_events(context.store, settings)
-    outcome = f"{counted(people, 'person', 'people')} and {counted(events, 'event')}"
-    context.record(outcome)
+    events = trim_events(context.store, settings)
+    with context.store.database.writing():
+        people = erase_expired(context.store, settings)
+        outcome = f"{counted(people, 'person', 'people')} and {counted(events, 'event')}"
+        context.record(outcome)
     return done(f"Erased {outcome}.", people=people, events=events)
 
 

@@ -16,6 +16,7 @@ $$;
 CREATE FUNCTION site.make_login(login text, verifier text, kind text) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
+    PERFORM site.this_revision();
     EXECUTE format('CREATE ROLE %I LOGIN PASSWORD %L IN ROLE %I',
         login, verifier, (SELECT role_prefix FROM site.state) || kind);
 END $$;
@@ -39,11 +40,19 @@ BEGIN
             new_name;
     END IF;
     PERFORM site.make_login(login, verifier, 'door');
-    -- The connections of a door that lost power must not use up its limit for hours.
     EXECUTE format('ALTER ROLE %I CONNECTION LIMIT 8', login);
-    EXECUTE format('ALTER ROLE %I SET tcp_keepalives_idle = 30', login);
-    EXECUTE format('ALTER ROLE %I SET tcp_keepalives_interval = 5', login);
     RETURN login;
+END $$;
+
+-- A door that began from another's backup holds that door's log, and must not take it over.
+CREATE FUNCTION site.adopt_chain(chain text, joiner text) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO site.origins AS known
+    SELECT chain, name FROM site.doors
+    WHERE name = joiner AND xmin = pg_current_xact_id()::xid AND site.is_a_doors_chain(chain)
+    ON CONFLICT (origin) DO UPDATE SET door = joiner
+    WHERE known.door IN (SELECT name FROM site.doors WHERE role IS NULL OR name = joiner);
+    RETURN FOUND;
 END $$;
 
 CREATE FUNCTION site.retire_door(door text) RETURNS void LANGUAGE plpgsql AS $$
@@ -65,6 +74,6 @@ BEGIN
     ELSIF login IN (current_user, session_user) THEN
         RAISE 'neither you nor the owner of the database can be removed';
     END IF;
-    PERFORM site.end_sessions(login);
+    PERFORM site.end_sessions(login), site.this_revision();
     EXECUTE format('DROP ROLE %I', login);
 END $$;

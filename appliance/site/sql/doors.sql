@@ -28,6 +28,15 @@ CREATE FUNCTION site.is_a_time(seconds numeric) RETURNS boolean LANGUAGE sql IMM
     SELECT seconds BETWEEN 0 AND 2.5e11
 $$;
 
+-- Every door pays the cost that a hash names.
+CREATE FUNCTION site.is_a_pin_hash(hash text) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
+    SELECT hash ~ '^\$argon2id\$v=19\$m=\d{1,5},t=\d,p=\d\$[\w+/$]{1,200}$'
+$$;
+
+CREATE FUNCTION site.is_a_doors_chain(chain text) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
+    SELECT chain ~ '^[0-9a-f]{20}(-failed)?$'
+$$;
+
 CREATE FUNCTION site.check_is_mine(person text) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM FROM memberships WHERE person_key = person AND group_name = ANY (door.groups());
@@ -94,12 +103,10 @@ DECLARE
     mine text := door.name();
     known bigint;
 BEGIN
-    IF chain ~ '^[0-9a-f]{20}(-failed)?$' THEN
-        INSERT INTO chains VALUES (chain, start_seq, start_hash, start_seq, start_hash)
-        ON CONFLICT DO NOTHING;
-        IF FOUND THEN
-            INSERT INTO site.origins VALUES (chain, mine);
-        END IF;
+    INSERT INTO site.origins SELECT chain, mine WHERE site.is_a_doors_chain(chain)
+    ON CONFLICT DO NOTHING;
+    IF FOUND THEN
+        INSERT INTO chains VALUES (chain, start_seq, start_hash, start_seq, start_hash);
     END IF;
     SELECT last_seq INTO known FROM chains JOIN site.origins USING (origin)
     WHERE origin = chain AND door = mine FOR UPDATE OF chains;
@@ -139,8 +146,7 @@ BEGIN
     END IF;
     PERFORM site.check_is_mine(person);
     IF jsonb_array_length(new_hands) > 2 OR length(new_hands::text || new_consents::text) > 4e6
-        -- Other doors pay the cost that a hash names.
-        OR new_pin_hash !~ '^\$argon2id\$v=19\$m=\d{1,5},t=\d,p=\d\$[\w+/$]{1,200}$'
+        OR NOT site.is_a_pin_hash(new_pin_hash)
     THEN
         RAISE 'that is not an enrolment';
     END IF;

@@ -59,38 +59,38 @@ BEGIN
     END LOOP;
 END $$;
 
--- Every admin reads, and writes the audit log of doing so.
-GRANT USAGE ON SCHEMA site TO {auditor}, {enroller}, {owner};
-GRANT SELECT ON ALL TABLES IN SCHEMA public TO {auditor}, {enroller}, {owner};
-GRANT SELECT ON site.admins, site.withdrawals TO {auditor}, {enroller}, {owner};
+-- Each admin gets what the commands of their role need. log.sql checks what they write to the log.
+GRANT USAGE ON SCHEMA site, masked TO {auditor}, {enroller}, {owner};
 GRANT EXECUTE ON FUNCTION site.begin_change TO {auditor}, {enroller}, {owner};
+GRANT SELECT
+ON masked.people, memberships, consents, groups, rules, holidays, options, chains, site.admins
+TO {auditor}, {enroller}, {owner};
+-- The store's queries name a door's own tables, which stay empty here.
+GRANT SELECT ON alembic_version, local_suspensions, secrets TO {auditor}, {enroller}, {owner};
+GRANT SELECT (key, person_key, side, enrolled_at) ON hands TO {auditor}, {enroller}, {owner};
 GRANT INSERT ON events TO {auditor}, {enroller}, {owner};
 GRANT INSERT, UPDATE (last_seq, last_hash) ON chains TO {auditor}, {enroller}, {owner};
 
--- A code is short enough to be found from its digest, and is as good as a key.
-REVOKE SELECT ON enrolment_codes FROM {auditor};
-GRANT SELECT (key, person_key, expires_at, used_at) ON enrolment_codes TO {auditor};
+GRANT SELECT ON events TO {auditor}, {owner};
+ALTER TABLE chains ENABLE ROW LEVEL SECURITY;
+CREATE POLICY readers ON chains TO {auditor}, {owner} USING (true);
+CREATE POLICY enroller ON chains TO {enroller} USING (origin LIKE 'site%');
+GRANT USAGE ON SCHEMA last_entries TO {enroller};
+GRANT SELECT ON last_entries.events TO {enroller};
 
--- So is a PIN. This schema leads an auditor's search path, and shows only who has one.
-CREATE SCHEMA masked;
-CREATE VIEW masked.people AS
-SELECT key, id, name, number, card, suspended, valid_from, valid_until, visit_starts_at,
-    visit_ends_at, uses_left, left(pin_hash, 0) AS pin_hash, added_at
-FROM public.people;
-REVOKE SELECT ON people FROM {auditor};
-GRANT USAGE ON SCHEMA masked TO {auditor};
-GRANT SELECT ON masked.people TO {auditor};
-
-GRANT INSERT, UPDATE, DELETE ON memberships, enrolment_codes, local_suspensions
+GRANT INSERT, UPDATE (name, card, suspended, valid_from, valid_until, pin_hash) ON masked.people
 TO {enroller}, {owner};
-GRANT INSERT, UPDATE ON people TO {enroller}, {owner};
-GRANT INSERT ON consents TO {enroller}, {owner};
-GRANT DELETE ON hands TO {enroller}, {owner};
+GRANT SELECT ON enrolment_codes, site.withdrawals TO {enroller}, {owner};
+GRANT INSERT ON memberships, enrolment_codes, consents TO {enroller}, {owner};
+GRANT DELETE ON memberships, enrolment_codes, hands, local_suspensions TO {enroller}, {owner};
+-- Only the person gives consent, at a kiosk.
+CREATE POLICY withdrawal ON consents AS RESTRICTIVE FOR INSERT WITH CHECK (answer = 'withdrawn');
 
-GRANT INSERT, UPDATE, DELETE ON groups, rules, holidays, options, chains TO {owner};
-GRANT DELETE ON people, events TO {owner};
-GRANT INSERT ON erasures TO {owner};
+GRANT INSERT, DELETE ON groups, rules, holidays, options TO {owner};
+GRANT DELETE ON masked.people, events TO {owner};
+GRANT UPDATE (trimmed_seq, trimmed_hash) ON chains TO {owner};
+GRANT INSERT, SELECT (person_key) ON erasures TO {owner};
 GRANT SELECT (key_check) ON site.state TO {owner};
-GRANT SELECT, INSERT, UPDATE ON site.origins TO {owner};
-GRANT EXECUTE ON FUNCTION site.add_door, site.retire_door, site.make_login, site.remove_admin
+GRANT EXECUTE
+ON FUNCTION site.add_door, site.adopt_chain, site.retire_door, site.make_login, site.remove_admin
 TO {owner};
