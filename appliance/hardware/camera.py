@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import tempfile
 import time
 from contextlib import ExitStack
@@ -18,7 +19,7 @@ from appliance.settings.scanner import ScannerSettings
 
 FRAME_SIZE = (640, 480)
 FRAME_RATE = 60
-# The full field of view of the Pi's own cameras comes at 40 to 56 frames a second.
+# The full field of view of the Pi's own cameras comes at 40 frames a second or more.
 MIN_FRAME_RATE = 39
 CAPTURE_TIMEOUT_S = 1.0
 # Past this, gain takes over: a longer exposure would cost a frame at each change of light.
@@ -121,18 +122,27 @@ class Camera:
         self._device.start()
 
 
-def _open(settings: ScannerSettings) -> Any:
+class _Device(Picamera2):
+    """Tidies up after a failed open, which is tried again for as long as the fault lasts."""
+
+    def __init__(self, number: int, tuning_path: str) -> None:
+        try:
+            super().__init__(number, tuning=tuning_path)
+        except (RuntimeError, IndexError):
+            # Only a successful close forgets the list of cameras and closes this pipe.
+            Picamera2._cm._cms = None
+            if not self.is_open:
+                os.close(self.notifyme_w)
+            raise
+
+
+def _open(settings: ScannerSettings) -> _Device:
     # libcamera reads the tuning when it first lists the cameras, so nothing may list them sooner.
     # The file is kept in memory, so that a full card does not keep the camera from starting.
     with tempfile.NamedTemporaryFile("w", suffix=".json", dir="/dev/shm") as file:
         json.dump(_linear_tuning(settings.tuning_file), file)
         file.flush()
-        try:
-            return Picamera2(settings.camera, tuning=file.name)
-        except (RuntimeError, IndexError):
-            # Only a successful close forgets the list; without this a camera never comes back.
-            Picamera2._cm._cms = None
-            raise
+        return _Device(settings.camera, file.name)
 
 
 def _linear_tuning(name: str) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Uses and misuses of the Pi's libraries. Run as a program, it prints how each one ends."""
 
+import gc
 import inspect
 import json
 import sys
@@ -160,6 +161,37 @@ def the_camera_driver_survives_unplugging():
     with unplugged():
         absent = ending(one_frame)
     return [absent, one_frame(), ending(Camera, ScannerSettings(tuning_file="absent.json"), 1)]
+
+
+@story
+def descriptors_left_by_failed_opens():
+    from picamera2 import Picamera2
+
+    from appliance.hardware.camera import Camera
+
+    def descriptors():
+        gc.collect()
+        return len(list(Path("/proc/self/fd").iterdir()))
+
+    def left_by_five(*call):
+        ending(*call)
+        before = descriptors()
+        for _ in range(5):
+            ending(*call)
+        return descriptors() - before
+
+    return [left_by_five(Picamera2, 3), left_by_five(Camera, ScannerSettings(camera=3), 2925)]
+
+
+@story
+def the_tuning_that_libcamera_reads_is_linear():
+    from picamera2 import Picamera2
+
+    from appliance.hardware.camera import Camera
+
+    with closing(Camera(ScannerSettings(), 2925)):
+        (camera,) = Picamera2._cm.cms.cameras
+        return Picamera2.find_tuning_algo(camera.tuning, "rpi.contrast")
 
 
 @story

@@ -31,6 +31,11 @@ ENDINGS = {
         [[480, 640], 2925, 16_667_000, "CameraError"],
         "CameraError",
     ],
+    "descriptors_left_by_failed_opens": [5, 0],
+    "the_tuning_that_libcamera_reads_is_linear": {
+        "ce_enable": 0,
+        "gamma_curve": [0, 0, 65535, 65535],
+    },
     "the_gpio_driver_runs": [0, 1, False, "GpioError"],
 }
 

@@ -1,7 +1,8 @@
 """The part of picamera2 0.3.38 that the driver uses, on the simulated world, with its traps.
 
 Rows are padded, controls arrive late, unreleased requests starve the camera, a timed-out
-capture keeps the next buffer, and the list of cameras and their tuning is read only once.
+capture keeps the next buffer, a failed open leaves a descriptor behind, and the list of cameras
+and their tuning is read only once.
 """
 
 import json
@@ -9,6 +10,7 @@ import os
 import threading
 import time
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -26,15 +28,17 @@ PADDING_LEVEL = 255
 
 class _CameraManager:
     def __init__(self) -> None:
-        self._cms: list[dict[str, Any]] | None = None
+        self._cms: SimpleNamespace | None = None
 
     @property
-    def cms(self) -> list[dict[str, Any]]:
-        """Each camera's tuning."""
+    def cms(self) -> SimpleNamespace:
         if self._cms is None:
             path = os.environ.get("LIBCAMERA_RPI_TUNING_FILE")
             tuning = json.loads(Path(path).read_text()) if path else stock_tuning()
-            self._cms = [] if surrounding_world().has(Fault.CAMERA_UNPLUGGED) else [tuning]
+            unplugged = surrounding_world().has(Fault.CAMERA_UNPLUGGED)
+            self._cms = SimpleNamespace(
+                cameras=[] if unplugged else [SimpleNamespace(tuning=tuning)]
+            )
         return self._cms
 
 
@@ -83,9 +87,12 @@ class Picamera2:
 
     def __init__(self, camera_num: int = 0, *, tuning: str | None = None) -> None:
         os.environ["LIBCAMERA_RPI_TUNING_FILE"] = tuning or ""
-        if camera_num >= len(self._cm.cms):
+        self.notifyme_w = os.open(os.devnull, os.O_WRONLY)
+        self.is_open = False
+        cameras = self._cm.cms.cameras
+        if camera_num >= len(cameras):
             raise RuntimeError(f"No camera number {camera_num} found")
-        self._tone = self.find_tuning_algo(self._cm.cms[camera_num], "rpi.contrast")
+        self._tone = self.find_tuning_algo(cameras[camera_num].tuning, "rpi.contrast")
         self.camera_properties = {"Model": "simulated"}
         self.camera_controls = dict(CONTROL_RANGES)
         self.sensor_modes = [dict(mode) for mode in SENSOR_MODES]
@@ -94,6 +101,7 @@ class Picamera2:
         self._stream: Stream | None = None
         self._requests_held = 0
         self._stuck_jobs = 0
+        self.is_open = True
 
     def create_video_configuration(
         self,
@@ -165,7 +173,11 @@ class Picamera2:
         self._stuck_jobs = 0
 
     def close(self) -> None:
+        if not self.is_open:
+            return
         while self._stream and surrounding_world().has(Fault.CAMERA_HUNG):
             time.sleep(0.1)
         self._stream = None
         self._cm._cms = None
+        self.is_open = False
+        os.close(self.notifyme_w)

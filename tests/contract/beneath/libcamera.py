@@ -197,6 +197,10 @@ class CameraManager:
         unplugged = surrounding_world().has(Fault.CAMERA_UNPLUGGED)
         self.cameras = [] if unplugged else [Camera(self._ready, self._wake_fd)]
 
+    def __del__(self):
+        os.close(self.event_fd)
+        os.close(self._wake_fd)
+
     def get_ready_requests(self):
         os.write(self._wake_fd, b"\0")
         os.read(self.event_fd, 4096)
