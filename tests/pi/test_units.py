@@ -83,6 +83,12 @@ def test_the_simulator_plays_the_unit_that_ships():
     assert service["ExecStopPost"] == service["ExecStart"].replace(" run ", " safe-state ")
 
 
+def test_the_door_waits_for_its_devices_but_starts_without_them():
+    assert "systemd-udev-trigger.service" in (CHECKOUT / "systemd" / layout.DOOR_UNIT).read_text()
+    wait = unit_section(layout.DOOR_UNIT, "Service")["ExecStartPre"]
+    assert wait.startswith("-/usr/bin/udevadm settle --timeout=")
+
+
 def test_the_daemon_is_told_where_the_clock_helper_listens():
     address = unit_section(layout.TIME_SOCKET, "Socket")["ListenStream"]
     environment = unit_section(layout.DOOR_UNIT, "Service")["Environment"]
