@@ -82,6 +82,8 @@ def _explain(problem: Mapping[str, Any]) -> str:
         return f"{key}: unknown key, expected one of {', '.join(known)}"
     if problem["type"] == "model_type":
         return f"{key}: should be a table with the keys {', '.join(_keys_under(location))}"
+    if problem["type"] == "path_type":
+        return f"{key}: should be a path in quotes"
     message = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
     return f"{key}: {message}"
 

@@ -54,6 +54,9 @@ def test_relative_paths_start_at_the_state_folder(tmp_path):
         ("unlock_s = 3", "unlock_s: unknown key, expected one of state_dir, door"),
         ("[door]\nunlock_s = 31", "door.unlock_s: should be less than or equal to 30"),
         ("[door]\nunlock_s = nan", "door.unlock_s: should be a finite number"),
+        ("[door]\nunlock_s = true", "door.unlock_s: should be a number, not true or false"),
+        ("[scanner]\nliveness = 0", "scanner.liveness: should be true or false, not a number"),
+        ("[kiosk]\nkeypad = ''", "kiosk.keypad: should not be empty"),
         ("[door]\nunlock_s = 2,5", "line 2"),
         ("[recognition]\nlevel = 0.5", "should be 'standard', 'high' or 'strict'"),
         ("[recognition]\nthreshold = 0.1", "recognition.threshold: unknown key"),
@@ -88,6 +91,15 @@ def test_a_missing_file_is_named(tmp_path):
 KEYS = [f"{name}.{key}" for name, value in Settings() if name != "state_dir" for key, _ in value]
 VALUES = ["0", "-1", "1e999", "true", '""', '"x"', "[]", "[{}]", "{}", "{ a = 1 }", "2020-01-01"]
 LINES = st.builds("{} = {}".format, st.sampled_from(KEYS), st.sampled_from(VALUES)) | st.text()
+
+
+@pytest.mark.parametrize("word", ["true", "false"])
+def test_only_a_switch_takes_true_or_false(tmp_path, word):
+    for key in KEYS:
+        section, name = key.split(".")
+        if not isinstance(getattr(getattr(Settings(), section), name), bool):
+            with pytest.raises(SettingsError, match=f"{key}: should be"):
+                load(tmp_path, f"{key} = {word}")
 
 
 @given(lines=st.lists(LINES, max_size=4))
