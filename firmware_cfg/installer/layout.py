@@ -2,6 +2,7 @@
 
 import json
 import tomllib
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 
 from . import InstallError, shipped
@@ -95,4 +96,9 @@ def output_pins(settings: str) -> list[int]:
     # The release's own check explains any other mistake, before a boot file is written.
     if isinstance(chosen, dict):
         pins |= chosen
-    return [pin for pin in pins.values() if isinstance(pin, int)]
+    numbers = []
+    for pin in pins.values():
+        # Like the daemon, take "21" and 21.0 for 21. Inputs are tables.
+        with suppress(TypeError, ValueError, OverflowError):
+            numbers.append(int(float(pin)))
+    return numbers

@@ -162,10 +162,11 @@ def test_bad_settings_leave_the_running_door_alone(card, source, text, named):
     assert not target.ran("systemctl")
 
 
-def test_moving_the_relay_moves_its_boot_default(card, capsys):
+@pytest.mark.parametrize("pin", ["21", '"21"', "21.0"])
+def test_moving_the_relay_moves_its_boot_default(card, capsys, pin):
     installed(card)
     (card / SETTINGS).write_text(
-        '\ufeff[pins]\r\nrelay = 21\r\nfire = {pin = 26, normally = "closed"}\r\n'
+        f'\ufeff[pins]\r\nrelay = {pin}\r\nfire = {{pin = 26, normally = "closed"}}\r\n'
     )
     capsys.readouterr()
 
