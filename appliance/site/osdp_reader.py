@@ -1,26 +1,25 @@
 """Reader mode: tell an access panel whose hand it is, as that person's card number."""
 
 import logging
-import os
 import queue
-import re
+import termios
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from appliance.access.cards import CardError
-from appliance.errors import VeingateError
 from appliance.settings.osdp import OsdpSettings
 from appliance.site.card_formats import FORMATS
 from appliance.site.extras import needs_extra
+from appliance.site.osdp_key import read_key, save_key
 from appliance.site.ports import ReaderSignals
 
 with needs_extra("osdp"):
     import osdp
 
+    from appliance.site.osdp_line import Line
     from appliance.site.osdp_signals import PanelSignals
 
 log = logging.getLogger(__name__)
@@ -53,41 +52,13 @@ class _Read:
         return time.monotonic() - self.made_s > (ACKNOWLEDGE_S if self.frame else FETCH_S)
 
 
-class _Line(osdp.SerialChannel):
-    """Keeps the last frame sent, and a port's fault, which would be lost inside the C library."""
-
-    def __init__(self, device: str, baud: int) -> None:
-        super().__init__(device, baud)
-        self.port.write_timeout = 0.1
-        self.last_frame = b""
-        self.fault: OSError | None = None
-
-    def read(self, max_bytes: int) -> bytes:
-        try:
-            return super().read(max_bytes)
-        except OSError as error:
-            self.fault = error
-            return b""
-
-    def write(self, buf: bytes) -> int:
-        self.last_frame = bytes(buf)
-        try:
-            return super().write(buf)
-        except OSError as error:
-            self.fault = error
-            return -1
-
-    def flush(self) -> None:
-        """Nothing to do: each refresh reads the port empty."""
-
-
 class Reader:
     """One thread, `serve`, owns the line and the library."""
 
     def __init__(self, settings: OsdpSettings, signals: ReaderSignals) -> None:
         self._settings = settings
         self._signals = signals
-        self._key = _read_key(settings.key_file)
+        self._key = read_key(settings.key_file)
         self._reads: queue.SimpleQueue[_Read] = queue.SimpleQueue()
         self._read: _Read | None = None
         self._panel = PanelSignals()
@@ -122,10 +93,12 @@ class Reader:
         complaint = ""
         while not stop.is_set():
             try:
-                with closing(_Line(self._settings.port, self._settings.baud)) as line:
+                line = Line(self._settings.port, self._settings.baud)
+                with closing(line), self._device_on(line) as device:
                     complaint = ""
-                    self._run_session(line, stop)
-            except OSError as error:
+                    self._run_session(line, device, stop)
+            # pyserial lets the second through if the adapter goes while it is being opened.
+            except (OSError, termios.error) as error:
                 if str(error) != complaint:
                     complaint = str(error)
                     log.error("the OSDP port %s failed: %s", self._settings.port, error)
@@ -134,9 +107,10 @@ class Reader:
             self._set_secure(False)
             self._settle(delivered=False)
 
-    def _run_session(self, line: _Line, stop: threading.Event) -> None:
+    def _run_session(
+        self, line: Line, device: osdp.PeripheralDevice, stop: threading.Event
+    ) -> None:
         """Answer the panel until the session has to be abandoned."""
-        device = self._make_device(line)
         told_tampered = False
         # The library's own thread is not started: a deadline must be checked before each reply.
         while not stop.wait(REFRESH_S):
@@ -165,7 +139,8 @@ class Reader:
                 device.submit_event(osdp.events.Status(**self._local_status()))
             self._drive_signals()
 
-    def _make_device(self, line: _Line) -> osdp.PeripheralDevice:
+    @contextmanager
+    def _device_on(self, line: Line) -> Iterator[osdp.PeripheralDevice]:
         def note_sent(event: osdp.events.Event, status: osdp.CompletionStatus) -> None:
             is_card = isinstance(event, osdp.events.CardRead)
             if is_card and self._read and status == osdp.CompletionStatus.Ok:
@@ -178,13 +153,20 @@ class Reader:
             flags=[osdp.LibFlag.EnforceSecure],
             baud_rate=self._settings.baud,
         )
-        return osdp.PeripheralDevice(
+        device = osdp.PeripheralDevice(
             info,
             osdp.PDCapabilities(_CAPABILITIES),
             log_level=osdp.LogLevel.Warning,
             command_handler=self._obey,
             event_completion_handler=note_sent,
         )
+        try:
+            yield device
+        finally:
+            # Its callbacks make a cycle through C that is never collected, and `teardown` works
+            # only with the library's own thread.
+            device.ctx.set_command_callback(lambda _: (0, None))
+            device.ctx.set_event_completion_callback(lambda *_: None)
 
     def _obey(self, command: osdp.commands.Command) -> osdp.commands.Command | None:
         match command:
@@ -205,12 +187,8 @@ class Reader:
         return {"type": osdp.StatusReportType.Local, "report": bytes([self.tampered, power_failed])}
 
     def _replace_key(self, key: bytes) -> None:
-        draft = self._settings.key_file.with_suffix(".new")
         try:
-            with open(draft, "w", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-                print(key.hex(), file=file, flush=True)
-                os.fsync(file)
-            draft.replace(self._settings.key_file)
+            save_key(self._settings.key_file, key)
         except OSError as error:
             log.error("refused the panel's new key, which could not be saved: %s", error)
             raise osdp.NakError(osdp.NakCode.Record) from error
@@ -238,21 +216,6 @@ class Reader:
             self._levels = levels
             self._signals.show(*lights)
             self._signals.sound(sounding)
-
-
-def _read_key(path: Path) -> bytes:
-    try:
-        digits = re.sub(r"[\s:-]", "", path.read_text("utf-8-sig", errors="replace"))
-    except OSError as error:
-        raise VeingateError(
-            f"osdp.key_file {path}: {error.strerror}; reader mode needs the key that the panel has"
-        ) from error
-    if not re.fullmatch(r"[0-9a-fA-F]{32}", digits):
-        raise VeingateError(f"osdp.key_file {path} must hold 32 hex digits and nothing else")
-    key = bytes.fromhex(digits)
-    if key in (bytes(16), bytes(range(0x30, 0x40))):
-        raise VeingateError(f"osdp.key_file {path} holds a key that everyone knows; make another")
-    return key
 
 
 @contextmanager

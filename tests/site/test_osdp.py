@@ -1,3 +1,6 @@
+import errno
+import termios
+import weakref
 from contextlib import ExitStack, closing
 
 import osdp
@@ -131,6 +134,33 @@ def test_an_unplugged_adapter_silences_the_reader_until_it_is_back(bus):
     panel = bus.connect()
     assert bus.reader.send_card(OTHER_CARD)
     assert panel.cards == [wiegand26(OTHER_CARD)]
+
+
+def test_a_port_that_fails_while_it_opens_is_tried_again(tmp_path, monkeypatch):
+    def fail_once(*_):
+        monkeypatch.undo()
+        raise termios.error(errno.EIO, "unplugged")
+
+    with ExitStack() as stack:
+        monkeypatch.setattr(termios, "tcflush", fail_once)
+        bus = Bus(stack, tmp_path)
+        until(lambda: termios.tcflush is not fail_once)
+        bus.connect()
+
+
+def test_an_ended_session_is_freed(tmp_path, monkeypatch):
+    devices = []
+
+    class Watched(osdp.PeripheralDevice):
+        def __init__(self, *arguments, **options):
+            super().__init__(*arguments, **options)
+            devices.append(weakref.ref(self))
+
+    monkeypatch.setattr(osdp, "PeripheralDevice", Watched)
+    with ExitStack() as stack:
+        Bus(stack, tmp_path)
+        until(lambda: devices)
+    assert [device() for device in devices] == [None]
 
 
 def test_the_panels_new_key_is_kept(bus):
