@@ -2,6 +2,7 @@
 
 import json
 import logging
+import socket
 import ssl
 import sys
 import threading
@@ -24,6 +25,7 @@ log = logging.getLogger(__name__)
 
 KEEPALIVE_S = 20
 MAX_RETRY_S = 30
+MAX_LATE_S = 5
 
 
 class Publisher:
@@ -42,6 +44,8 @@ class Publisher:
         self._client = _make_client(settings, self._topics)
         self._client.on_connect = self._connected
         self._client.on_connect_fail = lambda *_: self._complain(str(sys.exception()))
+        self._client.on_disconnect = self._disconnected
+        self._client.on_socket_open = _limit_lateness
         self._client.on_message = self._heard
 
     def __enter__(self) -> Self:
@@ -85,6 +89,10 @@ class Publisher:
         client.subscribe(self._topics.birth)
         self._introduce()
 
+    def _disconnected(self, _: Client, __: Any, ___: Any, result: ReasonCode, ____: Any) -> None:
+        if result.is_failure and not self._complaint:
+            self._complain("the link broke; if that repeats, check mqtt.tls and the door's name")
+
     def _heard(self, _: Client, __: Any, message: MQTTMessage) -> None:
         if message.payload == b"online":
             self._introduce()
@@ -103,7 +111,19 @@ class Publisher:
             log.warning("cannot connect to the MQTT broker %s: %s", self._settings.host, cause)
 
 
+def _limit_lateness(_: Client, __: Any, link: Any) -> None:
+    """Else the kernel keeps an event through minutes without a network, and then delivers it."""
+    link.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, MAX_LATE_S * 1000)
+
+
 def _make_client(settings: MqttSettings, topics: Topics) -> Client:
+    try:
+        # The client's thread would die of this error.
+        settings.host.encode("idna")
+    except UnicodeError:
+        raise VeingateError(f"mqtt.host {settings.host!r} is not a name or an address") from None
+    if settings.password_file and not settings.username:
+        raise VeingateError("mqtt.password_file needs mqtt.username")
     # With a fixed id, a reconnection ends the old session, whose will would otherwise come late.
     client = Client(CallbackAPIVersion.VERSION2, client_id=topics.device_id)
     client.will_set(topics.availability, "offline", qos=1, retain=True)

@@ -1,5 +1,6 @@
 import json
 import re
+import socket
 from contextlib import closing
 from dataclasses import replace
 
@@ -120,6 +121,30 @@ def test_a_missing_file_is_named(tmp_path, key):
     settings = MqttSettings(host="127.0.0.1", username="door", **{key: tmp_path / "gone"})
     with pytest.raises(VeingateError, match=f"mqtt.{key}.*No such file"):
         Publisher(settings, "lab")
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"host": "broker..invalid"}, "not a name"),
+        ({"host": "127.0.0.1", "password_file": __file__}, "needs mqtt.username"),
+    ],
+)
+def test_settings_that_cannot_work_are_named(settings, cause):
+    with pytest.raises(VeingateError, match=cause):
+        Publisher(MqttSettings(**settings), "lab")
+
+
+def test_plain_text_to_a_tls_port_is_reported(broker, caplog):
+    with Publisher(MqttSettings(host="127.0.0.1", port=broker.tls_port, tls=False), "lab"):
+        until(lambda: "check mqtt.tls" in caplog.text)
+
+
+def test_the_kernel_is_told_to_give_up_on_an_event_that_is_late(broker, listener):
+    with Publisher(plain(broker), "lab") as publisher:
+        until(lambda: listener.texts(AVAILABILITY))
+        link = publisher._client.socket()
+        assert link.getsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT) == 5000
 
 
 def test_any_door_name_is_one_topic_level_of_its_own():
