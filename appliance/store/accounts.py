@@ -7,6 +7,7 @@ lets an owner in to restore, when the database is damaged.
 import math
 import secrets
 import threading
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from enum import StrEnum
@@ -27,13 +28,14 @@ from appliance.store.hashing import (
 )
 
 MIN_PASSWORD_CHARS = 10
+# The console takes no longer line.
+MAX_PASSWORD_CHARS = 1000
 FREE_TRIES = 3
 FIRST_WAIT_S = 5
 MAX_WAIT_S = 900
 RECOVER = "recover"
-# No account can have these names.
 _PAPER = "#paper"
-_NOBODY = "#nobody"
+_COUNTERS = 1024
 
 
 class Role(StrEnum):
@@ -91,7 +93,7 @@ class Accounts:
         name = typed_name.strip().lower()
         account = self.book.accounts.get(name)
         stored_hash = account.password_hash if account else None
-        self._check(name if account else _NOBODY, stored_hash, password, "name or password")
+        self._check(_counter(name), stored_hash, password, "name or password")
         return name
 
     def add(self, typed_name: str, role: Role, password: str) -> str:
@@ -115,7 +117,7 @@ class Accounts:
     def set_password(self, name: str, password: str) -> None:
         with self._changing() as book:
             book.accounts[self.known(name)].password_hash = _hash_password(password)
-            book.failures.pop(self.known(name), None)
+            book.failures.pop(_counter(self.known(name)), None)
 
     def known(self, typed_name: str) -> str:
         name = typed_name.strip().lower()
@@ -146,7 +148,7 @@ class Accounts:
             with self._changing() as book:
                 owner = Account(role=Role.OWNER, password_hash=_hash_password(password))
                 book.accounts[name] = owner
-                book.failures.pop(name, None)
+                book.failures.pop(_counter(name), None)
                 book.paper_hash = hash_secret(tidy_paper_secret(next_code))
         return name, next_code
 
@@ -207,6 +209,15 @@ def _checked_name(typed: str) -> str:
     return name
 
 
+def _counter(name: str) -> str:
+    """Every typed name has one, so the wait does not tell which names are accounts.
+
+    Names share a fixed number of them, so made-up names neither grow the file nor push a count
+    out, and a password typed as a name is not stored.
+    """
+    return f"#{zlib.crc32(name.encode()) % _COUNTERS}"
+
+
 def _wait_s(failures: int) -> int:
     if failures < FREE_TRIES:
         return 0
@@ -214,8 +225,11 @@ def _wait_s(failures: int) -> int:
 
 
 def check_password(password: str) -> None:
-    if len(password) < MIN_PASSWORD_CHARS:
-        raise RefusedError(f"a password has at least {MIN_PASSWORD_CHARS} characters")
+    if not MIN_PASSWORD_CHARS <= len(password) <= MAX_PASSWORD_CHARS:
+        raise RefusedError(
+            f"a password has at least {MIN_PASSWORD_CHARS} characters, "
+            f"and at most {MAX_PASSWORD_CHARS:,}"
+        )
 
 
 def _hash_password(password: str) -> str:

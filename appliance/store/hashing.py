@@ -2,7 +2,6 @@
 
 import re
 import secrets
-from functools import cache
 
 from argon2 import PasswordHasher
 from argon2.exceptions import InvalidHashError, VerificationError
@@ -20,15 +19,13 @@ def hash_secret(secret: str) -> str:
 
 def secret_matches(stored_hash: str | None, secret: str) -> bool:
     """Takes as long with no hash, so that the time does not tell who exists."""
+    if not stored_hash:
+        hash_secret(secret)
+        return False
     try:
-        return _HASHER.verify(stored_hash or _decoy_hash(), secret)
+        return _HASHER.verify(stored_hash, secret)
     except (VerificationError, InvalidHashError):
         return False
-
-
-@cache
-def _decoy_hash() -> str:
-    return hash_secret(secrets.token_hex())
 
 
 def random_digits(count: int) -> str:

@@ -65,11 +65,25 @@ def test_guessing_is_slowed_across_a_restart_and_only_for_that_account(owned):
     assert PASSWORD.encode() not in owned.disk_bytes()
 
 
+def test_the_wait_does_not_tell_which_names_are_accounts(owned):
+    def answers(name):
+        for _ in range(4):
+            with pytest.raises(VeingateError) as refusal:
+                owned.store.accounts.log_in(name, "guess")
+            yield str(refusal.value)
+
+    first, second, real = (list(answers(name)) for name in ("nobody", PASSWORD, "kim"))
+    assert first == second == real and "try again" in real[-1]
+    assert PASSWORD.encode() not in owned.disk_bytes()
+
+
 def test_a_password_change_needs_the_present_one_and_ten_characters(owned):
     with pytest.raises(VeingateError, match="wrong"):
         owned("account password", "guess", actor="kim")
     with pytest.raises(VeingateError, match="at least 10"):
         owned("account password", PASSWORD, "123456789", actor="kim")
+    with pytest.raises(VeingateError, match="at most 1,000"):
+        owned("account password", PASSWORD, "x" * 1001, actor="kim")
     with pytest.raises(VeingateError, match="only an owner"):
         owned("account password kim", actor="eve", role=Role.AUDITOR)
     owned("account password", PASSWORD, "1234567890", actor="kim")
