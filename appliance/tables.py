@@ -2,18 +2,15 @@
 
 import csv
 import io
+import marshal
 import re
-import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime, time
 from itertools import islice
-from typing import Any
 
 from appliance.errors import VeingateError
 
 MAX_BYTES = 32 * 2**20
-MAX_UNPACKED_BYTES = 128 * 2**20
 MAX_ROWS = 100_000
 MAX_COLUMNS = 200
 MAX_CELLS = 2_000_000
@@ -41,7 +38,27 @@ class Row:
     cells: dict[str, str]
 
 
-def read_table(data: bytes, name: str, required: Sequence[str]) -> list[Row]:
+class Rows(Sequence[Row]):
+    """Packed, since a row of strings takes several times the memory of its text."""
+
+    def __init__(self, columns: list[str], packed: list[bytes]) -> None:
+        self._columns = columns
+        self._packed = packed
+
+    def __len__(self) -> int:
+        return len(self._packed)
+
+    def __getitem__(self, index: int) -> Row:  # type: ignore[override]
+        number, *cells = marshal.loads(self._packed[index])
+        return Row(number, dict(zip(self._columns, cells, strict=True)))
+
+
+def read_table(
+    data: bytes,
+    name: str,
+    required: Sequence[str],
+    progress: Callable[[int], None] = lambda rows: None,
+) -> Rows:
     """Return the rows below the first row that names all the `required` columns.
 
     Headers are lower-cased, with `_` for spaces and hyphens. `name` is only used in messages.
@@ -51,8 +68,10 @@ def read_table(data: bytes, name: str, required: Sequence[str]) -> list[Row]:
     if data.startswith(_OLD_EXCEL_MAGIC):
         raise TableError(f"{name} is an .xls or password-protected workbook; save it as xlsx")
     try:
-        readings = _sheets(data, name) if data.startswith(_ZIP_MAGIC) else _splittings(data, name)
-        return _first_table(readings, required)
+        readings = _sheets(data, name) if data.startswith(_ZIP_MAGIC) else _splittings(data)
+        return _body(*_find_header(readings, required), progress)
+    except UnicodeDecodeError as error:
+        raise TableError(f"{name} is not UTF-8 text; save it as 'CSV UTF-8' or xlsx") from error
     except _LayoutError as error:
         raise TableError(f"{name}: {error}") from error
 
@@ -61,31 +80,38 @@ class _LayoutError(Exception):
     pass
 
 
-def _first_table(readings: Iterable[Iterator[_Numbered]], required: Sequence[str]) -> list[Row]:
+def _find_header(
+    readings: Iterable[Iterator[_Numbered]], required: Sequence[str]
+) -> tuple[list[str], Iterator[_Numbered]]:
     closest: set[str] = set()
+    too_wide = False
     for rows in readings:
         for _, cells in islice(rows, HEADER_SEARCH_ROWS):
+            if len(cells) > MAX_COLUMNS:
+                too_wide = True
+                continue
             header = [re.sub(r"[\s_-]+", "_", cell.strip().lower()) for cell in cells]
             found = set(required) & set(header)
             if len(found) == len(set(required)) and any(header):
-                return _body(header, rows)
+                return header, rows
             closest = max(closest, found, key=len)
+    if too_wide:
+        raise _LayoutError(f"it has more than {MAX_COLUMNS} columns")
     missing = ", ".join(column for column in required if column not in closest)
     raise _LayoutError(
         f"no header row names the columns {', '.join(required)} (missing: {missing})"
     )
 
 
-def _body(header: list[str], rows: Iterator[_Numbered]) -> list[Row]:
-    if len(header) > MAX_COLUMNS:
-        raise _LayoutError(f"it has more than {MAX_COLUMNS} columns")
+def _body(header: list[str], rows: Iterator[_Numbered], progress: Callable[[int], None]) -> Rows:
     places = {column: place for place, column in enumerate(header) if column}
     for column in places:
         if header.count(column) > 1:
             raise _LayoutError(f"the column {column!r} appears twice")
-    body: list[Row] = []
-    max_rows = min(MAX_ROWS, MAX_CELLS // len(places))
+    body: list[bytes] = []
+    max_rows, text_bytes = min(MAX_ROWS, MAX_CELLS // len(places)), 0
     for number, raw in rows:
+        progress(1)
         if number > LAST_ROW_NUMBER:
             raise _LayoutError(f"it goes on past row {LAST_ROW_NUMBER:,}")
         cells = [cell.strip() for cell in raw]
@@ -93,34 +119,38 @@ def _body(header: list[str], rows: Iterator[_Numbered]) -> list[Row]:
             continue
         if len(body) == max_rows:
             raise _LayoutError(f"it has more than {max_rows:,} rows of this width; split it")
+        # A workbook stores a text once, however many cells show it.
+        if (text_bytes := text_bytes + len("".join(cells).encode())) > MAX_BYTES:
+            raise _LayoutError(f"it holds more than {MAX_BYTES // 2**20} MB of text; split it")
         if any(cells[len(header) :]):
             raise _LayoutError(
                 f"row {number} has more cells than the header; quote cells that hold the separator"
             )
         cells += [""] * (len(header) - len(cells))
-        body.append(Row(number, {column: cells[place] for column, place in places.items()}))
-    return body
+        body.append(marshal.dumps([number, *(cells[place] for place in places.values())]))
+    return Rows(list(places), body)
 
 
-def _splittings(data: bytes, name: str) -> Iterator[Iterator[_Numbered]]:
+def _too_long(number: int) -> _LayoutError:
+    return _LayoutError(f"row {number} is over {MAX_LINE_CHARS:,} characters long")
+
+
+def _splittings(data: bytes) -> Iterator[Iterator[_Numbered]]:
     """The text split by each separator in turn; the header shows which one is right."""
-    try:
-        # XMODEM pads a file with Ctrl-Z.
-        text = data.rstrip(b"\x1a").decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise TableError(f"{name} is not UTF-8 text; save it as 'CSV UTF-8' or xlsx") from error
+    # XMODEM pads a file with Ctrl-Z.
+    content = data.rstrip(b"\x1a")
     for separator in SEPARATORS:
-        yield _csv_rows(text, separator)
+        yield _csv_rows(io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", newline=""), separator)
 
 
-def _csv_rows(text: str, separator: str) -> Iterator[_Numbered]:
+def _csv_rows(text: io.TextIOBase, separator: str) -> Iterator[_Numbered]:
     ended, row_chars = False, 0
 
     def lines() -> Iterator[str]:
         nonlocal ended, row_chars
-        for line in io.StringIO(text, newline=""):
+        while line := text.readline(MAX_LINE_CHARS + 1):
             if (row_chars := row_chars + len(line)) > MAX_LINE_CHARS:
-                raise _LayoutError(f"row {number + 1} is over {MAX_LINE_CHARS:,} characters long")
+                raise _too_long(number + 1)
             yield line
         ended = True
 
@@ -137,44 +167,22 @@ def _csv_rows(text: str, separator: str) -> Iterator[_Numbered]:
 
 
 def _sheets(data: bytes, name: str) -> Iterator[Iterator[_Numbered]]:
-    import openpyxl
+    from appliance.workbook import sheet_rows, visible_sheets
 
-    # openpyxl passes on whatever its zip and XML parsers raise.
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            unpacked_bytes = sum(member.file_size for member in archive.infolist())
-        if unpacked_bytes > MAX_UNPACKED_BYTES:
-            raise ValueError(f"it unpacks to more than {MAX_UNPACKED_BYTES // 2**20} MB")
-        book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+        sheets = visible_sheets(data)
     except Exception as error:
         raise TableError(f"{name} cannot be read as an xlsx workbook: {error}") from error
-    for sheet in book.worksheets:
-        if sheet.sheet_state == "visible":
-            yield _sheet_rows(sheet)
+    return (_checked_rows(sheet.title, sheet_rows(sheet)) for sheet in sheets)
 
 
-def _sheet_rows(sheet: Any) -> Iterator[_Numbered]:
-    # Some programs store a wrong size, which would cut the sheet short.
-    sheet.reset_dimensions()
+def _checked_rows(title: str, rows: Iterator[_Numbered]) -> Iterator[_Numbered]:
     try:
-        for number, cells in enumerate(sheet.iter_rows(), start=1):
-            texts = [_as_shown(cell) for cell in cells]
-            while texts and not texts[-1]:
-                texts.pop()
-            yield number, texts
+        for number, cells in rows:
+            if sum(map(len, cells)) > MAX_LINE_CHARS:
+                raise _too_long(number)
+            yield number, cells
+    except _LayoutError:
+        raise
     except Exception as error:
-        raise _LayoutError(f"the sheet {sheet.title!r} is damaged: {error}") from error
-
-
-def _as_shown(cell: Any) -> str:
-    value = cell.value
-    if value is None:
-        return ""
-    if isinstance(value, datetime):
-        return value.date().isoformat() if value.time() == time() else value.isoformat(" ")
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    # A format such as 00000 is how a spreadsheet keeps a number's leading zeros.
-    if type(value) is int and set(cell.number_format) == {"0"}:
-        return str(value).zfill(len(cell.number_format))
-    return str(value)
+        raise _LayoutError(f"the sheet {title!r} is damaged: {error}") from error

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Person:
     key: str
     """Random and never reused. Events name people by it, so erasure leaves them anonymous."""

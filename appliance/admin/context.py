@@ -11,6 +11,7 @@ from appliance.admin.ports import Door, Front, Kiosk, Scanner
 from appliance.site.membership import Membership
 from appliance.store.accounts import Role
 from appliance.store.audit import Entry, Kind
+from appliance.store.batches import batches
 from appliance.store.device import DeviceStore
 from appliance.store.progress import PROGRESS_EVERY_S, Progress
 from appliance.store.store import Store
@@ -64,8 +65,10 @@ class Context:
 
     def record_each(self, detail: str, people: Iterable[Person]) -> None:
         """Inside a write, log one event for each person."""
-        detail = f"{self.command} {detail}"
-        self.store.audit.append([Entry(Kind.ADMIN, detail, p, self.actor) for p in people])
+        detail, progress = f"{self.command} {detail}", self.progress("events logged")
+        for batch in batches(people):
+            self.store.audit.append([Entry(Kind.ADMIN, detail, p, self.actor) for p in batch])
+            progress(len(batch))
 
     def progress(self, what: str) -> Progress:
         """Say how far a job has come, once it has run long enough to wonder."""

@@ -41,6 +41,8 @@ class LocalFront:
     def read_file(self, name: str, max_bytes: int) -> Iterator[bytes]:
         try:
             with sys.stdin.buffer if name == "-" else Path(name).open("rb") as file:
+                if name != "-" and Path(name).stat().st_size > max_bytes:
+                    raise too_large(name, max_bytes)
                 size = 0
                 for chunk in file_chunks(file):
                     if (size := size + len(chunk)) > max_bytes:
@@ -66,7 +68,7 @@ class LocalFront:
         for chunk in chunks:
             size += len(chunk)
             if time.monotonic() >= due_s:
-                due_s += PROGRESS_EVERY_S
+                due_s = time.monotonic() + PROGRESS_EVERY_S
                 self.say(f"{size / 1e6:,.0f} MB written...")
             yield chunk
 

@@ -9,10 +9,12 @@ from typing import Any
 
 from rich.cells import cell_len, chop_cells
 
+from appliance.store.batches import batches
 from appliance.store.fields import is_visible
 
 _GAP = "  "
 _NARROWEST_COLUMN = 8
+_to_json = json.JSONEncoder(default=str).encode
 
 
 @dataclass(frozen=True)
@@ -28,10 +30,15 @@ class Reply:
     """One line; it makes `veingate admin` exit with 1 after showing the rest."""
 
     def output(self, as_json: bool) -> str:
+        return "".join(self.pieces(as_json))
+
+    def pieces(self, as_json: bool) -> Iterator[str]:
         """What `veingate admin` prints. With no `data`, a file has already been printed."""
         if as_json and self.data is not None:
-            return json.dumps(self.data, default=str) + "\n"
-        return "".join(line + "\n" for line in self.lines(None))
+            yield from _json_pieces(self.data)
+            yield "\n"
+        else:
+            yield from ("\n".join(lines) + "\n" for lines in batches(self.lines(None)))
 
     def lines(self, width: int | None) -> Iterator[str]:
         if self.rows:
@@ -39,6 +46,22 @@ class Reply:
             titles = [[column.replace("_", " ").upper() for column in self.columns]]
             yield from _table(titles * self.header + cells, width)
         yield from text_lines(self.text, width)
+
+
+def _json_pieces(data: Any) -> Iterator[str]:
+    """An iterator becomes a list. `iterencode` has no such, and takes several times as long."""
+    if isinstance(data, dict) and data:
+        for place, (key, value) in enumerate(data.items()):
+            yield f"{', ' if place else '{'}{_to_json(str(key))}: "
+            yield from _json_pieces(value)
+        yield "}"
+    elif isinstance(data, list | Iterator):
+        yield "["
+        for place, batch in enumerate(batches(data)):
+            yield ", " * bool(place) + _to_json(batch)[1:-1]
+        yield "]"
+    else:
+        yield _to_json(data)
 
 
 def done(text: str, **data: Any) -> Reply:

@@ -1,9 +1,12 @@
 """The people's spreadsheet: what each row means, and what importing it would change."""
 
+import hashlib
 import re
+import sys
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
 from appliance.access.cards import parse_card
@@ -12,8 +15,9 @@ from appliance.admin.errors import CommandError
 from appliance.admin.spreadsheet import undefused
 from appliance.admin.times import parse_date
 from appliance.errors import VeingateError
-from appliance.store.fields import checked_id, checked_label, checked_name
-from appliance.store.people import check_dates, new_person
+from appliance.store.fields import MAX_ID_CHARS, checked_id, checked_label, checked_name
+from appliance.store.people import check_person, new_person
+from appliance.store.progress import Progress, unwatched
 from appliance.tables import Row
 
 REQUIRED = ("id", "name")
@@ -40,8 +44,24 @@ def exported(person: Person) -> tuple[Any, ...]:
     return person.id, person.name, groups, person.card, *days, "yes" if person.suspended else "no"
 
 
+class Fingerprint:
+    """Of what an import writes; an enrolment or a visit does not change it."""
+
+    def __init__(self, people: Iterable[Person] = ()) -> None:
+        self.count = 0
+        self.digest = b""
+        for person in people:
+            self.add(person)
+
+    def add(self, person: Person) -> None:
+        self.count += 1
+        text = repr((person.key, *exported(person)))
+        self.digest = hashlib.sha256(self.digest + text.encode()).digest()
+
+
 @dataclass
 class Plan:
+    based_on: Fingerprint = field(default_factory=Fingerprint)
     added: list[Person] = field(default_factory=list)
     changed: list[tuple[Person, Person]] = field(default_factory=list)
     """Each as they are, and as they would be."""
@@ -52,28 +72,40 @@ class Plan:
     errors: list[tuple[int, str]] = field(default_factory=list)
 
 
-def plan_import(rows: Sequence[Row], stored: Sequence[Person], date_order: str | None) -> Plan:
+def plan_import(
+    rows: Sequence[Row],
+    stored: Iterable[Person],
+    date_order: str | None,
+    progress: Progress = unwatched,
+) -> Plan:
     """A column that the file lacks is left alone. An empty cell clears a card or a date."""
     headers = _headers(rows)
     plan = Plan(ignored_columns=[h for h in rows[0].cells if h not in headers.values()])
-    by_id = {person.id.lower(): person for person in stored}
-    listed = {row.cells["id"].lower() for row in rows}
-    absent = {key: person for key, person in by_id.items() if key not in listed}
-    plan.missing = [person for person in absent.values() if not person.is_visitor]
-    by_value = {key.lstrip("0"): person for key, person in absent.items() if key.isdigit()}
-    cards = {person.card: person.id for person in absent.values() if person.card}
-    parsers = _parsers(date_order)
     first_rows: dict[str, int] = {}
     for row in rows:
+        first_rows.setdefault(row.cells["id"].lower(), row.number)
+    by_id, absent = {}, []
+    for person in stored:
+        plan.based_on.add(person)
+        if person.id.lower() in first_rows:
+            by_id[person.id.lower()] = person
+        else:
+            absent.append(person)
+    plan.missing = [person for person in absent if not person.is_visitor]
+    by_value = {person.id.lstrip("0"): person for person in absent if person.id.isdigit()}
+    cards = {person.card: person.id for person in absent if person.card}
+    parsers = _parsers(date_order)
+    for row in rows:
+        progress(1)
         try:
             cells = {column: undefused(row.cells[header]) for column, header in headers.items()}
             person_id = _parse_id(cells.pop("id"), by_value, by_id)
-            if first_rows.setdefault(person_id.lower(), row.number) != row.number:
+            if first_rows[person_id.lower()] != row.number:
                 raise CommandError(f"{person_id} is also in row {first_rows[person_id.lower()]}")
             before = by_id.get(person_id.lower())
             fields = _parse_cells(cells, parsers)
-            after = replace(before, **fields) if before else new_person(person_id, **fields)
-            check_dates(after)
+            after = _edited(before, fields) if before else new_person(person_id, **fields)
+            check_person(after)
             if after.card and cards.setdefault(after.card, after.id) != after.id:
                 raise CommandError(f"the card {after.card} belongs to {cards[after.card]}")
         except VeingateError as error:
@@ -86,6 +118,11 @@ def plan_import(rows: Sequence[Row], stored: Sequence[Person], date_order: str |
         else:
             plan.unchanged += 1
     return plan
+
+
+def _edited(person: Person, fields: dict[str, Any]) -> Person:
+    """Shares what has not changed, which halves the memory of a large import."""
+    return replace(person, **{name: v for name, v in fields.items() if v != getattr(person, name)})
 
 
 def _headers(rows: Sequence[Row]) -> dict[str, str]:
@@ -103,7 +140,7 @@ def _headers(rows: Sequence[Row]) -> dict[str, str]:
 def _parse_id(text: str, by_value: dict[str, Person], by_id: dict[str, Person]) -> str:
     if not text:
         raise CommandError("the ID is empty")
-    if _SPOILT_NUMBER.fullmatch(text) and text.lower() not in by_id:
+    if len(text) <= MAX_ID_CHARS and _SPOILT_NUMBER.fullmatch(text) and text.lower() not in by_id:
         raise CommandError(f"the ID {text} was read as a number; format the column as text")
     if text.isdigit() and text not in by_id and (other := by_value.get(text.lstrip("0"))):
         raise CommandError(
@@ -114,6 +151,10 @@ def _parse_id(text: str, by_value: dict[str, Person], by_id: dict[str, Person]) 
 
 
 def _parsers(date_order: str | None) -> dict[str, Callable[[str], Any]]:
+    # Most rows repeat a few dates and groups, which can then be shared.
+    remembering = lru_cache(maxsize=4096)
+
+    @remembering
     def day(text: str) -> Any:
         try:
             return parse_date(text, date_order)
@@ -123,7 +164,7 @@ def _parsers(date_order: str | None) -> dict[str, Callable[[str], Any]]:
 
     return {
         "name": checked_name,
-        "groups": _parse_groups,
+        "groups": remembering(_parse_groups),
         "card": parse_card,
         "valid_from": day,
         "valid_until": day,
@@ -145,7 +186,7 @@ def _parse_cells(cells: dict[str, str], parsers: dict[str, Callable[[str], Any]]
 
 def _parse_groups(text: str) -> tuple[str, ...]:
     names = [] if text.lower() == NO_GROUP else filter(str.strip, re.split(r"[;,|\n]", text))
-    return tuple(sorted({checked_label(name, "a group") for name in names}))
+    return tuple(sorted({sys.intern(checked_label(name, "a group")) for name in names}))
 
 
 def _parse_yes_or_no(text: str) -> bool:

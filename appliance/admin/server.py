@@ -5,6 +5,7 @@ import os
 import select
 import socket
 import threading
+import time
 from collections.abc import Iterable
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -14,13 +15,17 @@ from appliance.admin.context import Appliance, Context
 from appliance.admin.dispatch import run
 from appliance.admin.errors import CommandError, HangUpError, UsageError
 from appliance.admin.local import too_large
+from appliance.admin.memory import give_back
 from appliance.admin.reply import inert, text_lines
 from appliance.admin.wire import FORMAT, SOCKET_NAME, Wire, socket_address
 from appliance.errors import VeingateError
+from appliance.store.batches import batches
 
 MAX_CLIENTS = 16
 FIRST_MESSAGE_WAIT_S = 10
 _REBIND_S = 5
+_LARGE_JOB_S = 0.1
+_LINES_A_FRAME = 20
 
 logger = logging.getLogger(__name__)
 
@@ -33,7 +38,8 @@ class SocketFront:
         self.interactive = interactive
 
     def say(self, text: str) -> None:
-        self._wire.send(say="\n".join(text_lines(text, None)))
+        for lines in batches(text_lines(text, None), _LINES_A_FRAME):
+            self._wire.send(say="\n".join(lines))
 
     def ask(self, prompt: str, *, secret: bool = False) -> str:
         self._wire.send(ask=inert(prompt), secret=secret)
@@ -121,6 +127,8 @@ class AdminSocket:
                     self._answer(Wire(connection))
         finally:
             self._slots.release()
+            if time.thread_time() > _LARGE_JOB_S:
+                give_back()
 
     def _answer(self, wire: Wire) -> None:
         message = wire.receive()
@@ -136,4 +144,4 @@ class AdminSocket:
             wire.send(error=inert(str(error)), usage=isinstance(error, UsageError))
             return
         wire.send(output=True, failure=reply.failure and inert(reply.failure))
-        wire.send_chunks([reply.output(bool(message.get("json"))).encode()])
+        wire.send_chunks(map(str.encode, reply.pieces(bool(message.get("json")))))

@@ -7,15 +7,17 @@ import re
 import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from contextlib import suppress
+from itertools import chain
+from pathlib import Path
 from typing import Any, BinaryIO
 
 from appliance.admin.context import Context
 from appliance.admin.reply import Reply, counted, done
 from appliance.admin.wire import file_chunks
+from appliance.store.batches import batches
 from appliance.store.progress import Progress
 
-_BATCH_ROWS = 1000
 _FORMULA_STARTS = "=+-@\t\r'"
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _XMODEM_BLOCK_BYTES = 1024
@@ -58,7 +60,7 @@ def send_table(
 
 
 def _csv_chunks(rows: Iterator[list[Any]]) -> Iterator[bytes]:
-    while batch := list(islice(rows, _BATCH_ROWS)):
+    for batch in batches(rows):
         text = io.StringIO()
         csv.writer(text).writerows(batch)
         yield text.getvalue().encode()
@@ -71,15 +73,28 @@ def _write_xlsx(
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
     book = openpyxl.Workbook(write_only=True)
-    (sheet := book.create_sheet()).append(header)
-    for number, row in enumerate(rows, start=1):
-        if number % _SHEET_ROWS == 0:
-            (sheet := book.create_sheet()).append(header)
-        sheet.append([ILLEGAL_CHARACTERS_RE.sub("", c) if isinstance(c, str) else c for c in row])
-        progress(1)
-    book.save(file)
+    try:
+        (sheet := book.create_sheet()).append(header)
+        for number, row in enumerate(rows, start=1):
+            if number % _SHEET_ROWS == 0:
+                (sheet := book.create_sheet()).append(header)
+            sheet.append([ILLEGAL_CHARACTERS_RE.sub("", c) if type(c) is str else c for c in row])
+            progress(1)
+        book.save(file)
+    finally:
+        _remove_drafts(book)
     # Bytes after its end make a workbook look damaged, so leave XMODEM nothing to pad.
     padding = -file.tell() % _XMODEM_BLOCK_BYTES
     with zipfile.ZipFile(file, "a") as archive:
         archive.comment = b" " * padding
     file.seek(0)
+
+
+def _remove_drafts(book: Any) -> None:
+    """After a failure openpyxl leaves each sheet's rows, names and all, in a temporary file."""
+    for sheet in book.worksheets:
+        if sheet._writer:
+            Path(sheet._writer.out).unlink(missing_ok=True)
+        if not sheet.closed:
+            with suppress(Exception):
+                sheet.close()

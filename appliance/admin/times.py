@@ -21,12 +21,13 @@ class TimeError(CommandError):
 
 def parse_date(text: str, order: str | None = None) -> date:
     """`order`, `dmy` or `mdy`, settles dates like 01/02/2027."""
-    parts = re.findall(r"[0-9]+|[^\W0-9]+", _MIDNIGHT.sub("", text.strip().lower()))
+    typed = text.strip().lower() if len(text) < 60 else ""
+    parts = re.findall(r"[0-9]+|[^\W0-9]+", _MIDNIGHT.sub("", typed))
     parts = [p for p in parts if p not in ("st", "nd", "rd", "th") and _weekday(p) is None]
     if len(parts) == 1 and re.fullmatch("[0-9]{8}", parts[0]):
         parts = [parts[0][:4], parts[0][4:6], parts[0][6:]]
     readings = set()
-    if len(parts) == 3 and len(text) < 60:
+    if len(parts) == 3:
         for year, month, day in _readings(parts, order):
             try:
                 readings.add(date(int(year) + 2000 * (len(year) == 2), int(month), int(day)))

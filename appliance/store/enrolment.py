@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Select, bindparam, select
 
 from appliance.access.person import Person
 from appliance.store import models
+from appliance.store.batches import execute_each
 from appliance.store.clock import Clock
 from appliance.store.database import Database
 from appliance.store.errors import RefusedError
@@ -18,6 +19,7 @@ from appliance.store.models import consents
 from appliance.store.models import enrolment_codes as codes
 from appliance.store.people import People
 from appliance.store.pins import Pins, hash_pin
+from appliance.store.progress import Progress, unwatched
 from appliance.store.secrets import Secrets
 
 # With 10,000 codes out, one guess in a million is right.
@@ -53,29 +55,32 @@ class Enrolment:
         self._pins = pins
         self._secrets = secrets
 
-    def issue_codes(self, invited: Sequence[Person], valid_s: float) -> tuple[list[str], int]:
+    def issue_codes(
+        self, invited: Sequence[Person], valid_s: float, progress: Progress = unwatched
+    ) -> tuple[list[str], int]:
         """Give each person a code in place of any earlier one; also return when they expire."""
         expires_at = int(self._clock.now_s() + valid_s)
-        issued, rows = [], []
+        issued: list[str] = []
+
+        def new_row(person: Person) -> dict[str, str]:
+            # A spreadsheet would drop a leading zero on the way to a mail merge.
+            while (code := random_digits(CODE_DIGITS))[0] == "0" or _digest(code) in taken:
+                pass
+            taken.add(digest := _digest(code))
+            issued.append(code)
+            return {"key": models.new_key(), "person_key": person.key, "digest": digest}
+
         with self._database.writing() as db:
             self.revoke_codes(invited)
             taken = set(db.scalars(select(codes.c.digest)))
-            for person in invited:
-                # A spreadsheet would drop a leading zero on the way to a mail merge.
-                while (code := random_digits(CODE_DIGITS))[0] == "0" or _digest(code) in taken:
-                    pass
-                taken.add(digest := _digest(code))
-                issued.append(code)
-                rows.append({"key": models.new_key(), "person_key": person.key, "digest": digest})
-            if rows:
-                db.execute(codes.insert().values(expires_at=expires_at), rows)
+            insert = codes.insert().values(expires_at=expires_at)
+            execute_each(db, insert, map(new_row, invited), progress)
         return issued, expires_at
 
     def revoke_codes(self, invited: Sequence[Person]) -> None:
-        if invited:
-            with self._database.writing() as db:
-                theirs = codes.delete().where(codes.c.person_key == bindparam("whose"))
-                db.execute(theirs, [{"whose": person.key} for person in invited])
+        with self._database.writing() as db:
+            theirs = codes.delete().where(codes.c.person_key == bindparam("whose"))
+            execute_each(db, theirs, ({"whose": person.key} for person in invited))
 
     def holds_code(self) -> ColumnElement[bool]:
         """A condition for `People.where`."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import select
 
 from appliance.store import models
+from appliance.store.batches import batches
 from appliance.store.cipher import Cipher, SealError
 from appliance.store.clock import Clock
 from appliance.store.database import Database
@@ -50,14 +51,12 @@ class Hands:
 
     def load(self, hand_ids: Iterable[str]) -> Iterator[StoredHand]:
         """Decrypt a few at a time. Hands that are gone or damaged are left out."""
-        wanted = list(hand_ids)
         query = select(hands.c.key, hands.c.person_key, people.c.id, hands.c.template).join(people)
-        for start in range(0, len(wanted), _BATCH):
+        for wanted in batches(hand_ids, _BATCH):
             # A rotation may add or drop a key during the read.
             keys_before = self._keyring.keys.templates
             with self._database.reading() as db:
-                batch = hands.c.key.in_(wanted[start : start + _BATCH])
-                rows = db.execute(query.where(batch)).all()
+                rows = db.execute(query.where(hands.c.key.in_(wanted))).all()
             cipher = Cipher(*keys_before, *self._keyring.keys.templates)
             for key, person_key, person_id, sealed in rows:
                 try:

@@ -1,24 +1,27 @@
 """People and their groups."""
 
 import secrets
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, groupby
+from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, bindparam, func, select, true
+from sqlalchemy import ColumnElement, Connection, Executable, bindparam, func, select, true
 
 from appliance.access.person import Person
 from appliance.store import models
+from appliance.store.batches import BATCH_ROWS, execute_each
 from appliance.store.clock import Clock
 from appliance.store.database import Database
 from appliance.store.errors import RefusedError
 from appliance.store.fields import checked_id, checked_name
 from appliance.store.models import groups, hands, local_suspensions, memberships, people
+from appliance.store.progress import Progress, unwatched
 
 MAX_NUMBER_DIGITS = 12
-MAX_PEOPLE = 200_000
-PAGE_ROWS = 500
+MAX_PEOPLE = 120_000
+MAX_GROUPS_EACH = 50
 _EDITABLE = ("name", "card", "suspended", "valid_from", "valid_until")
 _VISIT = ("visit_starts_at", "visit_ends_at", "uses_left")
 _FOLDED_ID = func.lower(people.c.id)
@@ -39,7 +42,14 @@ def new_person(person_id: str, name: str, **details: Any) -> Person:
     return Person(models.new_key(), checked_id(person_id), checked_name(name), "", **details)
 
 
-def check_dates(person: Person) -> None:
+def check_room(total: int) -> None:
+    if total > MAX_PEOPLE:
+        raise RefusedError(f"a door holds at most {MAX_PEOPLE:,} people")
+
+
+def check_person(person: Person) -> None:
+    if len(person.groups) > MAX_GROUPS_EACH:
+        raise RefusedError(f"a person is in at most {MAX_GROUPS_EACH} groups")
     if person.valid_from and person.valid_until and person.valid_until < person.valid_from:
         raise RefusedError(
             f"the last day, {person.valid_until}, is before the first, {person.valid_from}"
@@ -81,7 +91,7 @@ class People:
         """Everyone, a page at a time, so that no transaction waits on a slow reader."""
         after: ColumnElement[bool] = true()
         while True:
-            page = select(people.c.key).where(after).order_by(_FOLDED_ID).limit(PAGE_ROWS)
+            page = select(people.c.key).where(after).order_by(_FOLDED_ID).limit(BATCH_ROWS)
             found = self.where(people.c.key.in_(page.correlate(None)))
             if not found:
                 return
@@ -95,16 +105,15 @@ class People:
             self._check_card(person)
             return self.add_all([person])[0]
 
-    def add_all(self, newcomers: Sequence[Person]) -> list[Person]:
+    def add_all(self, newcomers: Sequence[Person], progress: Progress = unwatched) -> list[Person]:
         if not newcomers:
             return []
         with self._database.writing() as db:
-            if self.count() + len(newcomers) > MAX_PEOPLE:
-                raise RefusedError(f"a door holds at most {MAX_PEOPLE:,} people")
+            check_room(self.count() + len(newcomers))
             added = _numbered(db, newcomers)
             now = int(self._clock.now_s())
-            rows = [_row(p, "key", "id", "number", *_VISIT) | {"added_at": now} for p in added]
-            db.execute(people.insert(), rows)
+            rows = (_row(p, "key", "id", "number", *_VISIT) | {"added_at": now} for p in added)
+            execute_each(db, people.insert(), rows, progress)
             _join_groups(db, added)
         return added
 
@@ -113,40 +122,39 @@ class People:
             self._check_card(person)
             self.update_all([person])
 
-    def update_all(self, changed: Sequence[Person]) -> None:
+    def update_all(self, changed: Sequence[Person], progress: Progress = unwatched) -> None:
         """Save name, card, suspension, dates and groups."""
         if not changed:
             return
-        keys = [{"whose": person.key} for person in changed]
+        keys = [person.key for person in changed]
         edit = people.update().where(people.c.key == bindparam("whose"))
         with self._database.writing() as db:
             if len(changed) > 1:
                 # Two people may be swapping cards.
-                db.execute(edit.values(card=None), keys)
-            db.execute(edit, [_row(p) | key for p, key in zip(changed, keys, strict=True)])
+                execute_each(db, edit.values(card=None), ({"whose": key} for key in keys))
+            execute_each(db, edit, (_row(p) | {"whose": p.key} for p in changed), progress)
             _forget(db, memberships.c.person_key, keys)
             _join_groups(db, changed)
-            _forget(db, local_suspensions.c.person_key, _not_suspended(changed))
+            _forget(db, local_suspensions.c.person_key, (p.key for p in changed if not p.suspended))
 
     def suspend_locally(self, person: Person, suspended: bool) -> None:
         """Bar someone at this door alone, whatever the site says."""
         with self._database.writing() as db:
-            _forget(db, local_suspensions.c.person_key, [{"whose": person.key}])
+            _forget(db, local_suspensions.c.person_key, [person.key])
             if suspended:
                 row = {"person_key": person.key, "at": int(self._clock.now_s())}
                 db.execute(local_suspensions.insert(), row)
 
-    def erase(self, keys: Collection[str]) -> None:
+    def erase(self, keys: Collection[str], progress: Progress = unwatched) -> None:
         """Leave nothing but a tombstone with each person's random key."""
         if not keys:
             return
-        whose = [{"whose": key} for key in keys]
         now = int(self._clock.now_s())
         with self._database.writing() as db:
-            _forget(db, people.c.key, whose)
-            _forget(db, local_suspensions.c.person_key, whose)
-            tombstones = [{"person_key": key, "erased_at": now} for key in keys]
-            db.execute(models.erasures.insert(), tombstones)
+            _forget(db, people.c.key, keys, progress)
+            _forget(db, local_suspensions.c.person_key, keys)
+            tombstones = ({"person_key": key, "erased_at": now} for key in keys)
+            execute_each(db, models.erasures.insert(), tombstones)
             self._on_erase()
 
     def _one(self, condition: ColumnElement[bool]) -> Person | None:
@@ -158,57 +166,75 @@ class People:
             raise RefusedError(f"the card {person.card} belongs to {holder.id}")
 
 
-def _load(db: Connection, conditions: Sequence[ColumnElement[bool]]) -> list[Person]:
-    def by_person(column: Any) -> dict[str, tuple[str, ...]]:
-        query = select(column.table.c.person_key, column)
-        if conditions:
-            query = query.join(people).where(*conditions)
-        found: dict[str, tuple[str, ...]] = defaultdict(tuple)
-        for key, value in db.execute(query.order_by(column.table.c.person_key, column)).all():
-            found[key] += (value,)
-        return found
+class _Shared(dict[Any, Any]):
+    """Gives one object for all equal values, which saves a third of a long list's memory."""
 
+    def __missing__(self, value: Any) -> Any:
+        return self.setdefault(value, value)
+
+
+def by_person(
+    db: Connection, column: Any, conditions: Sequence[ColumnElement[bool]] = ()
+) -> dict[str, tuple[str, ...]]:
+    """Each person's values in a column of another table."""
+    owner = column.table.c.person_key
+    query = select(owner, column).order_by(owner, column)
+    if conditions:
+        query = query.join(people).where(*conditions)
+    shared = _Shared()
+    return {
+        key: shared[tuple([shared[value] for _, value in rows])]
+        for key, rows in groupby(_rows(db, query), itemgetter(0))
+    }
+
+
+def _rows(db: Connection, query: Executable) -> Iterator[Any]:
+    return chain.from_iterable(db.execute(query).partitions(BATCH_ROWS))
+
+
+def _load(db: Connection, conditions: Sequence[ColumnElement[bool]]) -> list[Person]:
     c = people.c
     query = select(
         *(c.key, c.id, c.name, c.number, c.card, SUSPENDED, c.valid_from, c.valid_until),
         *(c.visit_starts_at, c.visit_ends_at, c.uses_left, c.pin_hash.is_not(None)),
     )
-    rows = db.execute(query.where(*conditions).order_by(_FOLDED_ID)).all()
-    if not rows:
+    rows = _rows(db, query.where(*conditions).order_by(_FOLDED_ID))
+    if (first := next(rows, None)) is None:
         return []
-    group_names, sides = by_person(memberships.c.group_name), by_person(hands.c.side)
-    return [
-        Person(key, person_id, name, number, card, group_names[key], *rest, sides[key])  # type: ignore[call-arg, arg-type]
-        for key, person_id, name, number, card, *rest in rows
-    ]
+    names, sides = (
+        by_person(db, of, conditions) for of in (memberships.c.group_name, hands.c.side)
+    )
+    found, days = [], _Shared()
+    for key, person_id, name, number, card, suspended, start, end, *rest in chain([first], rows):
+        known_as = (person_id, name, person_id if number == person_id else number, card)
+        rights = (names.pop(key, ()), suspended, days[start], days[end])
+        found.append(Person(key, *known_as, *rights, *rest, sides.pop(key, ())))  # type: ignore[call-arg, arg-type]
+    return found
 
 
 def _row(person: Person, *more: str) -> dict[str, Any]:
-    check_dates(person)
+    check_person(person)
     return {name: getattr(person, name) for name in (*_EDITABLE, *more)}
 
 
-def _not_suspended(changed: Sequence[Person]) -> list[dict[str, str]]:
-    return [{"whose": person.key} for person in changed if not person.suspended]
-
-
-def _forget(db: Connection, column: Any, whose: list[dict[str, str]]) -> None:
-    if whose:
-        db.execute(column.table.delete().where(column == bindparam("whose")), whose)
+def _forget(
+    db: Connection, column: Any, keys: Iterable[str], progress: Progress = unwatched
+) -> None:
+    theirs = column.table.delete().where(column == bindparam("whose"))
+    execute_each(db, theirs, ({"whose": key} for key in keys), progress)
 
 
 def _join_groups(db: Connection, members: Sequence[Person]) -> None:
-    rows = [{"person_key": p.key, "group_name": name} for p in members for name in p.groups]
-    unknown = {row["group_name"] for row in rows} - set(db.scalars(select(groups.c.name)))
-    if unknown:
+    named = {name for person in members for name in person.groups}
+    if unknown := named - set(db.scalars(select(groups.c.name))):
         raise RefusedError(f"there is no group {min(unknown)!r}; make it with 'group add'")
-    if rows:
-        db.execute(memberships.insert(), rows)
+    rows = ({"person_key": p.key, "group_name": name} for p in members for name in p.groups)
+    execute_each(db, memberships.insert(), rows)
 
 
 def _numbered(db: Connection, newcomers: Sequence[Person]) -> list[Person]:
     """An ID of digits is its own keypad number; anyone else gets six free digits."""
-    taken = set(db.scalars(select(people.c.number)))
+    taken = {number for (number,) in _rows(db, select(people.c.number))}
     own = {p.id for p in newcomers if p.id.isdigit() and len(p.id) <= MAX_NUMBER_DIGITS} - taken
     taken |= own
 

@@ -16,7 +16,14 @@ from appliance.store.errors import RefusedError
 from appliance.store.fields import checked_label, checked_name
 from appliance.store.models import DEFAULT_GROUP, groups, holidays, memberships, options, rules
 
+MAX_GROUPS = 5000
+MAX_RULES = 5000
 _ZONE = "time_zone"
+
+
+def check_group_count(total: int) -> None:
+    if total > MAX_GROUPS:
+        raise RefusedError(f"there can be at most {MAX_GROUPS:,} groups")
 
 
 class Policy:
@@ -43,6 +50,7 @@ class Policy:
         with self._database.writing() as db:
             if db.scalar(select(groups.c.name).where(groups.c.name == name)):
                 raise RefusedError(f"the group {name!r} exists already")
+            check_group_count(db.execute(select(func.count()).select_from(groups)).scalar_one() + 1)
             db.execute(groups.insert(), {"name": name})
         return name
 
@@ -67,6 +75,8 @@ class Policy:
         """Return the rule with its key, which is short enough to type."""
         with self._database.writing() as db:
             existing = self.rules()
+            if len(existing) >= MAX_RULES:
+                raise RefusedError(f"there can be at most {MAX_RULES:,} rules")
             for other in existing:
                 if replace(other, key=rule.key) == rule:
                     raise RefusedError(f"rule {other.key} says just that already")

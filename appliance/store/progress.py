@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-PROGRESS_EVERY_S = 2
+PROGRESS_EVERY_S = 1
 
 Progress = Callable[[int], None]
 """Called with the number of items done since the last call."""

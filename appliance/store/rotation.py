@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from sqlalchemy import select
 
+from appliance.store.batches import batches
 from appliance.store.hands import template_context
 from appliance.store.keyring import Keys
 from appliance.store.models import device_secrets, hands
@@ -24,8 +25,8 @@ def rotate_key(store: Store, progress: Progress = unwatched) -> int:
         new_key = Keys.fresh().templates
         keyring.save(replace(keyring.keys, templates=new_key + keyring.keys.templates))
     hand_ids = sorted(store.hands.ids())
-    for start in range(0, len(hand_ids), _BATCH):
-        _reseal(store, batch := hand_ids[start : start + _BATCH])
+    for batch in batches(hand_ids, _BATCH):
+        _reseal(store, batch)
         progress(len(batch))
     with database.sole_writer():
         with database.writing() as db:

@@ -12,7 +12,7 @@ import click
 @click.command(context_settings={"show_default": True})
 @click.option(
     "--people",
-    type=click.IntRange(20, 60_000),
+    type=click.IntRange(20, 39_000),
     default=10_000,
     help="People, each with a hand; also the rows of each import.",
 )

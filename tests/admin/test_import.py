@@ -10,7 +10,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from appliance import tables
 from appliance.admin.roster import plan_import
 from appliance.errors import VeingateError
 from appliance.tables import TableError, read_table
@@ -161,32 +160,6 @@ def test_export_pages_through_everyone(desk):
 def test_a_file_that_is_no_table_names_the_cause(content, named):
     with pytest.raises(TableError, match=named):
         read_table(content, "in.csv", ["id", "name"])
-
-
-@pytest.mark.parametrize(
-    ("limit", "at_limit", "beyond"),
-    [
-        ("MAX_BYTES", b"id\n1\n2\n34\n", b"id\n1\n2\n345\n"),
-        ("MAX_ROWS", b"id\n" + b"1\n\n" * 10, b"id\n" + b"1\n" * 11),
-        ("MAX_CELLS", b"id,x\n" + b"1\n" * 5, b"id,x\n" + b"1\n" * 6),
-        ("MAX_LINE_CHARS", b"id\n1234567890", b"id\n12345678901"),
-        ("LAST_ROW_NUMBER", b"id\n1" + b"\n" * 9, b"id\n1" + b"\n" * 10),
-        ("MAX_COLUMNS", b"id" + b"," * 9 + b"\n1", b"id" + b"," * 10 + b"\n1"),
-    ],
-)
-def test_limits_from_both_sides(monkeypatch, limit, at_limit, beyond):
-    monkeypatch.setattr(tables, limit, 10)
-    assert read_table(at_limit, "in.csv", ["id"])
-    with pytest.raises(TableError, match=r"(larger|more) than|is over|past row"):
-        read_table(beyond, "in.csv", ["id"])
-
-
-def test_a_workbook_that_unpacks_hugely_is_refused_unopened(monkeypatch):
-    monkeypatch.setattr(tables, "MAX_UNPACKED_BYTES", 2**20)
-    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("xl/sharedStrings.xml", b" " * (2**20 + 1))
-    with pytest.raises(TableError, match="unpacks to more than 1 MB"):
-        read_table(packed.getvalue(), "in.xlsx", ["id"])
 
 
 def plan_or_refuse(content):

@@ -1,5 +1,6 @@
 """`veingate admin`, through the real socket."""
 
+import io
 import json
 import socket
 import subprocess
@@ -14,7 +15,7 @@ from hypothesis import strategies as st
 from appliance.admin import client
 from appliance.admin.local import LocalFront
 from appliance.admin.server import AdminSocket
-from appliance.admin.wire import MAX_FRAME_BYTES, Wire, socket_address
+from appliance.admin.wire import CHUNK_BYTES, MAX_FRAME_BYTES, Wire, socket_address
 from appliance.cli.main import main
 from appliance.errors import VeingateError
 from tests.admin.desk import PASSWORD
@@ -74,6 +75,16 @@ def test_a_file_that_breaks_off_leaves_the_old_one(admin, tmp_path, monkeypatch)
     (tmp_path / "out.csv").write_text("old")
     assert "the disk went away" in admin("export", "out.csv").stderr
     assert (tmp_path / "out.csv").read_text() == "old"
+
+
+def test_a_long_diff_reaches_an_admin_at_a_terminal(served, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("appliance.admin.wire.MAX_FRAME_BYTES", CHUNK_BYTES)
+    monkeypatch.setattr("sys.stdin", io.StringIO("no\n"))
+    sheet = tmp_path / "in.csv"
+    sheet.write_text("id,name\n" + "".join(f"{n},{'N' * 200}\n" for n in range(400)))
+    with pytest.raises(VeingateError, match="nothing was changed"):
+        client.converse(served, ["import", str(sheet)], LocalFront(True), as_json=False)
+    assert capsys.readouterr().err.count("N" * 200) == 400
 
 
 def test_the_client_gives_the_daemon_no_file_that_was_not_named():

@@ -69,7 +69,8 @@ def codes(context: Context, file: str | None, group: str | None, valid: str, ren
         if not renew:
             conditions.append(~store.enrolment.holds_code())
         invited = [p for p in store.people.where(*conditions) if not (p.suspended or p.is_visitor)]
-        issued, expires_at = store.enrolment.issue_codes(invited, parse_duration_s(valid))
+        progress = context.progress("codes made")
+        issued, expires_at = store.enrolment.issue_codes(invited, parse_duration_s(valid), progress)
         context.record(f"for {counted(len(invited), 'person', 'people')}, valid {valid}")
     expires = spell_time(expires_at, store.policy.zone())
     columns = ("id", "name", "code", "expires")

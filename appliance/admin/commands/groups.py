@@ -1,5 +1,6 @@
 """Groups, to which rules give access."""
 
+from collections import Counter
 from dataclasses import replace
 
 import click
@@ -14,9 +15,9 @@ _ids_argument = click.argument("ids", nargs=-1, required=True, metavar="ID...")
 @command("group list", ANY_ADMIN, Scope.SITE_READ, "group list")
 def list_(context: Context) -> Reply:
     """List the groups."""
-    ruled = [rule.group for rule in context.store.policy.rules()]
+    ruled = Counter(rule.group for rule in context.store.policy.rules())
     rows = [
-        {"name": name, "members": members, "rules": ruled.count(name)}
+        {"name": name, "members": members, "rules": ruled[name]}
         for name, members in context.store.policy.groups().items()
     ]
     return listing(rows, ("name", "members", "rules"))

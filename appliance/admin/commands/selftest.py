@@ -37,6 +37,7 @@ def selftest(context: Context) -> Reply:
 
     Keep the scanner empty. Focus and the relay need a person, so they have their own commands.
     """
+    context.front.say("Checking; a large database takes a while...")
     return _report(
         [
             *_scanner_findings(context),

@@ -1,8 +1,9 @@
 """`import` and `export` of people."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, islice
 from typing import Any
 
 import click
@@ -15,10 +16,14 @@ from appliance.admin.reply import Reply, counted, spell
 from appliance.admin.spreadsheet import send_table
 from appliance.admin.table import ANY_ADMIN, ENROLLER, Scope, command
 from appliance.store.accounts import Role
+from appliance.store.people import check_room
+from appliance.store.policy import check_group_count
 from appliance.tables import MAX_BYTES, Row, read_table
 
 MAX_ERRORS_SHOWN = 100
+MAX_CHANGES_SHOWN = 20_000
 MAX_IDS_SHOWN = 20
+_SLOW_TO_OPEN_BYTES = 2**20
 _DIFF_COLUMNS = ("change", "id", "detail")
 
 
@@ -46,21 +51,26 @@ def import_(context: Context, file: str, yes: bool, dates: str | None, missing: 
     """
     if missing == "erase" and context.role is not Role.OWNER:
         raise CommandError("only an owner may erase people")
-    received = io.BytesIO()
-    context.front.receive_file(file, received, MAX_BYTES)
-    job = _Import(context, read_table(received.getvalue(), file, roster.REQUIRED), dates, missing)
+    job = _Import(context, _received_rows(context, file), dates, missing)
     if job.plan.errors:
         context.record("refused for its errors")
         return job.refusal()
     if not yes:
-        preview = job.reply(applied=False)
-        if not (context.front.interactive and preview.rows):
+        if not (context.front.interactive and job.changes_anything):
             context.record("dry run")
-            return preview
-        context.front.say("\n".join(preview.lines(context.front.width)))
+            return job.reply(applied=False)
+        context.front.say("\n".join(job.reply(applied=False).lines(context.front.width)))
         context.confirm("Make these changes now?", yes=False)
     job.apply()
     return job.reply(applied=True)
+
+
+def _received_rows(context: Context, file: str) -> Sequence[Row]:
+    received = io.BytesIO()
+    context.front.receive_file(file, received, MAX_BYTES)
+    if received.tell() > _SLOW_TO_OPEN_BYTES:
+        context.front.say(f"Reading {file}...")
+    return read_table(received.getvalue(), file, roster.REQUIRED, context.progress("rows read"))
 
 
 class _Import:
@@ -71,39 +81,39 @@ class _Import:
     ) -> None:
         self._context = context
         self._missing = missing
-        self._stored = context.store.people.where()
-        self.plan = plan = roster.plan_import(rows, self._stored, dates)
+        stored = context.store.people.stream()
+        self.plan = plan = roster.plan_import(rows, stored, dates, context.progress("rows checked"))
         self._updated = [after for _, after in plan.changed]
         named = {name for person in (*plan.added, *self._updated) for name in person.groups}
-        self._new_groups = sorted(named - context.store.policy.groups().keys())
+        groups = context.store.policy.groups().keys()
+        self._new_groups = sorted(named - groups)
         self._erased = plan.missing if missing == "erase" else []
         suspending = plan.missing if missing == "suspend" else []
         self._suspended = [replace(p, suspended=True) for p in suspending if not p.suspended]
+        self.changes_anything = any((plan.added, plan.changed, self._erased, self._suspended))
+        if plan.added:
+            check_room(plan.based_on.count + len(plan.added) - len(self._erased))
+        if self._new_groups:
+            check_group_count(len(groups) + len(self._new_groups))
 
     def apply(self) -> None:
         context, store = self._context, self._context.store
         if self._new_groups and context.role is not Role.OWNER:
             raise CommandError(f"only an owner may make the group {self._new_groups[0]!r}")
         with store.database.writing():
-            if self._is_stale(store.people.where()):
+            if roster.Fingerprint(store.people.stream()).digest != self.plan.based_on.digest:
                 raise CommandError("someone changed people meanwhile; run the import again")
             for name in self._new_groups:
                 store.policy.add_group(name)
-            store.people.erase([person.key for person in self._erased])
-            store.people.update_all(self._updated + self._suspended)
-            store.people.add_all(self.plan.added)
+            progress = context.progress("people saved")
+            store.people.erase([person.key for person in self._erased], progress)
+            store.people.update_all(self._updated + self._suspended, progress)
+            store.people.add_all(self.plan.added, progress)
             context.record(self._summary())
             context.record_each("added", self.plan.added)
             context.record_each("changed", self._updated)
             context.record_each("suspended", self._suspended)
             context.record_each("erased", self._erased)
-
-    def _is_stale(self, stored: list[Person]) -> bool:
-        """An enrolment or a visit meanwhile changes nothing that the import writes."""
-        return len(stored) != len(self._stored) or any(
-            now != then and (now.key != then.key or roster.exported(now) != roster.exported(then))
-            for now, then in zip(stored, self._stored, strict=True)
-        )
 
     def refusal(self) -> Reply:
         errors = [{"row": number, "error": error} for number, error in self.plan.errors]
@@ -118,8 +128,10 @@ class _Import:
         )
 
     def reply(self, applied: bool) -> Reply:
-        diff = self._diff()
+        shown = [] if applied else list(islice(self._diff(), MAX_CHANGES_SHOWN))
         notes = [f"{'Imported' if applied else 'Dry run'}: {self._summary()}."]
+        if len(shown) == MAX_CHANGES_SHOWN:
+            notes.append(f"Only the first {MAX_CHANGES_SHOWN:,} are shown; --json lists all.")
         if self._new_groups:
             notes.append(f"New groups, which need a rule: {', '.join(self._new_groups)}.")
         if returning := self._returning():
@@ -134,16 +146,16 @@ class _Import:
         if self.plan.missing and self._missing == "keep":
             kept = counted(len(self.plan.missing), "person", "people")
             notes.append(f"Not in the file, and left alone: {kept}; see --missing.")
-        if diff and not applied and not self._context.front.interactive:
+        if self.changes_anything and not applied and not self._context.front.interactive:
             notes.append("Nothing was changed; add --yes.")
         data = self._counts() | {
             "applied": applied,
-            "changes": diff,
+            "changes": self._diff(),
             "new_groups": self._new_groups,
             "let_back_in": returning,
             "ignored_columns": self.plan.ignored_columns,
         }
-        return Reply(data, "\n".join(notes), [] if applied else diff, _DIFF_COLUMNS)
+        return Reply(data, "\n".join(notes), shown, _DIFF_COLUMNS)
 
     def _returning(self) -> list[str]:
         """A sheet that has not heard of a leaver would otherwise readmit them unnoticed."""
@@ -166,14 +178,14 @@ class _Import:
     def _summary(self) -> str:
         return ", ".join(f"{number:,} {what}" for what, number in self._counts().items())
 
-    def _diff(self) -> list[dict[str, str]]:
-        lines = [
-            *(("erase", person.id, person.name) for person in self._erased),
-            *(("suspend", person.id, person.name) for person in self._suspended),
-            *(("change", old.id, _changes(old, new)) for old, new in self.plan.changed),
-            *(("add", person.id, _filled(person)) for person in self.plan.added),
-        ]
-        return [dict(zip(_DIFF_COLUMNS, line, strict=True)) for line in lines]
+    def _diff(self) -> Iterator[dict[str, str]]:
+        lines = chain(
+            (("erase", person.id, person.name) for person in self._erased),
+            (("suspend", person.id, person.name) for person in self._suspended),
+            (("change", old.id, _changes(old, new)) for old, new in self.plan.changed),
+            (("add", person.id, _filled(person)) for person in self.plan.added),
+        )
+        return (dict(zip(_DIFF_COLUMNS, line, strict=True)) for line in lines)
 
 
 def _changes(old: Person, new: Person) -> str:

@@ -57,7 +57,7 @@ def set_time(context: Context, when: tuple[str, ...], yes: bool) -> Reply:
 
 def _exact_moment(text: str, now: datetime) -> datetime:
     """Nothing may be filled in from `now`, since that is the clock in doubt."""
-    if not re.search(r"[0-9]{4}.*[0-9]:[0-9]{2}", text):
+    if not re.search(r"[0-9]{4}.*[0-9]:[0-9]{2}", text[:60]):
         raise CommandError("give the year, the day and the time, like 2027-03-31 14:30")
     moment = parse_moment(text, now)
     if not re.search(r":[0-9.]+(z|[+-][0-9:]+)$", text, re.IGNORECASE):
