@@ -86,11 +86,35 @@ def test_restoring_lets_no_leaver_back_in(saved):
 
     restored = saved("backup restore --yes", saved.secret)
 
-    assert "2 with an earlier last day" in restored["message"]
-    assert "groups, rules and PINs are undone" in restored["message"]
+    assert "2 with narrower dates" in restored["message"]
+    assert "Other later changes are undone" in restored["message"]
     assert [saved.reason(who) for who in ("1001", "2", "3")] == ["expired", "allowed", "allowed"]
     assert str(saved.store.people.get("2").valid_until) == "2045-01-01"
     assert saved.store.people.get("3").name == "Cy"
+
+
+@pytest.mark.parametrize("key_lost", [False, True])
+def test_restoring_gives_back_no_group_pin_or_day_that_was_taken(saved, key_lost):
+    for line in ("group add lab", "rule add lab always", "group join lab 2", "group join lab 3"):
+        saved(line)
+    pins = {who: saved(f"person pin {who}")["pin"] for who in ("1001", "2", "3")}
+    saved("backup now")
+    for line in ("group leave members 1001", "group leave lab 2", "rule remove default"):
+        saved(line)
+    for line in ("pin 1001 --clear", "pin 2", "edit 3 --from 2041-01-01"):
+        saved(f"person {line}")
+    if key_lost:
+        (saved.state / "keys.json").unlink()
+        saved.restart()
+
+    message = saved("backup restore --yes", saved.secret)["message"]
+
+    store = saved.store
+    assert [p.groups for p in store.people.where()] == [(), ("members",), ("lab", "members")]
+    assert [who for who in pins if store.pins.check(store.people.get(who), pins[who])] == ["3"]
+    assert [saved.reason(who) for who in pins] == ["no rule", "allowed", "not valid yet"]
+    for told in ("2 memberships", "2 PINs", "let people in again: default."):
+        assert told in message
 
 
 def test_a_restore_says_when_new_backups_need_another_secret(saved):

@@ -1,5 +1,6 @@
 """Backups, the key, and a damaged database."""
 
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -51,7 +52,9 @@ def _opened(context: Context, name: str) -> Iterator[BinaryIO]:
         return
     # The state folder is on disk, while /tmp may be in memory.
     with tempfile.TemporaryFile(dir=context.device.state) as received:
-        context.front.receive_file(name, received, MAX_BACKUP_BYTES)
+        free_bytes = shutil.disk_usage(context.device.state).free
+        # Restoring takes at least as much room again.
+        context.front.receive_file(name, received, min(MAX_BACKUP_BYTES, free_bytes // 2))
         received.seek(0)
         yield received
 
@@ -141,7 +144,8 @@ def restore_(context: Context, backup: str, yes: bool) -> Reply:
     """Replace people and rules with a backup's; it asks for the recovery secret.
 
     BACKUP is a name from 'backup list' or a file of yours; by default the latest. Whoever this
-    device knows to have been erased or suspended since stays so, and its log is kept.
+    device knows to have been erased or suspended since stays so. A group that was left and a PIN
+    that was changed or taken away do not come back, and the log is kept.
     """
     context.confirm("This replaces all people and rules with those of the backup.", yes)
     secret = context.front.ask("Recovery secret: ", secret=True)
@@ -165,17 +169,26 @@ def _report(restored: Restored) -> Iterator[str]:
     kept = {
         "erased": restored.kept_erased,
         "suspended": restored.kept_suspended,
-        "with an earlier last day": restored.kept_expired,
+        "with narrower dates": restored.kept_expired,
         "with their hands withdrawn": restored.kept_withdrawn,
     }
     if since := ", ".join(f"{number:,} {what}" for what, number in kept.items() if number):
         yield f"Kept from since then: {since}."
+    if restored.kept_out_of_groups:
+        left = counted(restored.kept_out_of_groups, "membership")
+        yield f"Not restored: {left} that had ended since; 'group join' gives one back."
+    if restored.kept_without_pin:
+        pins = counted(restored.kept_without_pin, "PIN")
+        yield f"Not restored: {pins} changed or taken away since; 'person pin' gives a new one."
     if restored.knows_since:
-        yield "Later changes to groups, rules and PINs are undone; 'log --kind admin' lists them."
+        if restored.rules_back:
+            back = ", ".join(restored.rules_back)
+            yield f"These rules had been removed, and let people in again: {back}."
+        yield "Other later changes are undone; 'log --kind admin' lists them."
     else:
         yield (
-            "This device cannot know who was erased, suspended or expired, or withdrew their "
-            f"hands, after {made}. They can get in again: check 'person list'."
+            "This device cannot know who was erased, suspended or expired, withdrew their hands, "
+            f"left a group or lost a PIN after {made}. They can get in again: check 'person list'."
         )
     if restored.damaged_hands:
         yield f"{counted(restored.damaged_hands, 'hand')} were damaged before the backup was made."
@@ -211,10 +224,12 @@ def check(context: Context) -> Reply:
     context.front.say("Checking the database...")
     store.database.check()
     ids = store.hands.ids()
-    readable = sum(1 for _ in store.hands.load(ids))
+    progress = context.progress("templates read")
+    for _ in store.hands.load(ids):
+        progress(1)
     if damaged := len(store.hands.unreadable & ids):
         raise CommandError(f"{damaged} of {len(ids)} templates are damaged; run 'backup restore'")
-    return done(f"The database and its {counted(readable, 'template')} are whole.", hands=readable)
+    return done(f"The database and its {counted(len(ids), 'template')} are whole.", hands=len(ids))
 
 
 @command("store reset", OWNER, Scope.DEVICE, "store reset --yes", audited=True)

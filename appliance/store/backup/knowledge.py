@@ -1,5 +1,7 @@
 """What a device knows that a backup may not, and that a restore must never undo."""
 
+from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
@@ -8,97 +10,131 @@ from typing import Any
 
 from sqlalchemy import Connection, Select, Table, bindparam, select
 
+from appliance.store.batches import batches, execute_each
 from appliance.store.database import Database
 from appliance.store.enrolment import Consent
 from appliance.store.errors import StoreError
-from appliance.store.models import consents, device, erasures, hands, local_suspensions, people
+from appliance.store.models import (
+    consents,
+    device,
+    erasures,
+    hands,
+    local_suspensions,
+    memberships,
+    people,
+    rules,
+)
+from appliance.store.people import by_person
 from appliance.store.sqlite import sqlite_engine
 
 Rows = list[dict[str, Any]]
 
-_QUESTIONS: dict[str, Select[Any]] = {
-    "erased": select(erasures),
-    "suspended": select(people.c.key).where(people.c.suspended),
-    "suspended_here": select(local_suspensions),
-    "dates": select(people.c.key.label("whose"), people.c.valid_from, people.c.valid_until).where(
-        people.c.valid_until.is_not(None)
-    ),
-    "refusals": select(consents).where(consents.c.answer != str(Consent.ACCEPTED)),
-    "uses": select(people.c.key, people.c.uses_left).where(people.c.uses_left.is_not(None)),
-    "origin": select(device.c.value).where(device.c.name == "origin"),
+_STANDING = ("suspended", "valid_from", "valid_until", "uses_left", "pin_hash")
+
+
+def _rows(query: Select[Any]) -> Callable[[Connection], Rows]:
+    return lambda db: [dict(row) for row in db.execute(query).mappings()]
+
+
+def _standings(db: Connection) -> dict[str, tuple[Any, ...]]:
+    query = select(people.c.key, *(people.c[name] for name in _STANDING))
+    return {row.key: row[1:] for row in db.execute(query)}
+
+
+_QUESTIONS: dict[str, Callable[[Connection], Any]] = {
+    "erased": _rows(select(erasures)),
+    "standings": _standings,
+    "groups": lambda db: by_person(db, memberships.c.group_name),
+    "suspended_here": _rows(select(local_suspensions)),
+    "refusals": _rows(select(consents).where(consents.c.answer != str(Consent.ACCEPTED))),
+    "rules": lambda db: set(db.scalars(select(rules.c.key))),
+    "origin": lambda db: db.scalar(select(device.c.value).where(device.c.name == "origin")),
 }
 
 
 @dataclass
 class Knowledge:
-    answers: dict[str, Rows] = field(default_factory=dict)
+    answers: dict[str, Any] = field(default_factory=dict)
+    kept: Counter[str] = field(default_factory=Counter)
+    """How often each kind of later change has been held against the backup."""
 
     @classmethod
     def of(cls, db: Connection) -> "Knowledge":
-        return cls({name: _rows(db, query) for name, query in _QUESTIONS.items()})
+        # The tombstones may be many, and a database that is restored in place keeps its own.
+        return cls({name: [] if name == "erased" else ask(db) for name, ask in _QUESTIONS.items()})
 
     @classmethod
     def salvaged(cls, path: Path) -> "Knowledge":
         """Whatever can still be read of a database that is damaged or has lost its key."""
         knowledge, engine = cls(), sqlite_engine(path)
-        for name, query in _QUESTIONS.items():
+        for name, ask in _QUESTIONS.items():
             with suppress(StoreError, ValueError), Database(engine).reading() as db:
-                knowledge.answers[name] = _rows(db, query)
+                knowledge.answers[name] = ask(db)
         engine.dispose()
         return knowledge
 
     def reaches_back_to(self, origin: str) -> bool:
         """Whether it is complete, and from the very database that made the backup."""
-        whole = self.answers.keys() == _QUESTIONS.keys()
-        return whole and self.answers["origin"] == [{"value": origin}]
+        return self.answers.keys() == _QUESTIONS.keys() and self.answers["origin"] == origin
 
-    def erase_again(self, db: Connection) -> int:
+    def narrowed(self, saved: dict[str, Any]) -> dict[str, Any]:
+        """A person's row from the backup, with no right that this device denies them."""
+        if (standing := self.answers.get("standings", {}).get(saved["key"])) is None:
+            return saved
+        suspended, first_day, last_day, uses_left, pin_hash = standing
+        row = dict(saved)
+        if suspended and not saved["suspended"]:
+            row["suspended"] = True
+            self.kept["suspended"] += 1
+        starts_later = (first_day or date.min) > (saved["valid_from"] or date.min)
+        if starts_later or (last_day or date.max) < (saved["valid_until"] or date.max):
+            row |= {"valid_from": first_day, "valid_until": last_day}
+            self.kept["dates"] += 1
+        if None not in (uses_left, saved["uses_left"]):
+            row["uses_left"] = min(uses_left, saved["uses_left"])
+        # Of two PINs, the one that was given up may be either: a backup can be the newer.
+        if saved["pin_hash"] not in (None, pin_hash):
+            row["pin_hash"] = None
+            self.kept["pins"] += 1
+        return row
+
+    def not_left(self, saved: Rows) -> Rows:
+        """The backup's memberships, but for those that this device knows to have ended."""
+        if "groups" not in self.answers:
+            return saved
+        known, groups = self.answers.get("standings", {}), self.answers["groups"]
+        lasting = [
+            row
+            for row in saved
+            if row["person_key"] not in known
+            or row["group_name"] in groups.get(row["person_key"], ())
+        ]
+        self.kept["groups"] += len(saved) - len(lasting)
+        return lasting
+
+    def lacked_rules(self, db: Connection) -> tuple[str, ...]:
+        present = set(db.scalars(select(rules.c.key)))
+        return tuple(sorted(present - self.answers.get("rules", present)))
+
+    def apply_again(self, db: Connection) -> None:
+        """Repeat the erasures, this door's own suspensions and the withdrawals."""
         insert_absent(db, erasures, self.answers.get("erased", []))
         gone = people.c.key.in_(select(erasures.c.person_key))
-        return db.execute(people.delete().where(gone)).rowcount
-
-    def suspend_again(self, db: Connection) -> int:
+        self.kept["erased"] = db.execute(people.delete().where(gone)).rowcount
         insert_absent(db, local_suspensions, self.answers.get("suspended_here", []))
-        active = people.update().where(people.c.key == bindparam("whose"), ~people.c.suspended)
-        again = active.values(suspended=True)
-        keys = [row["key"] for row in self.answers.get("suspended", [])]
-        return sum(db.execute(again, {"whose": key}).rowcount for key in keys)
-
-    def expire_again(self, db: Connection) -> int:
-        """Keep the dates of everyone whose last day is earlier than the backup's."""
-        last_days = {row.key: row.valid_until or date.max for row in db.execute(select(people))}
-        sooner = [
-            row
-            for row in self.answers.get("dates", [])
-            if row["valid_until"] < last_days.get(row["whose"], date.min)
-        ]
-        if sooner:
-            db.execute(people.update().where(people.c.key == bindparam("whose")), sooner)
-        return len(sooner)
-
-    def withdraw_again(self, db: Connection) -> int:
-        """Keep each refusal of consent that the backup lacks, and remove the hands before it."""
         present = set(db.scalars(select(people.c.key)))
         refusals = [r for r in self.answers.get("refusals", []) if r["person_key"] in present]
-        keys = {row["person_key"] for row in insert_absent(db, consents, refusals)}
         theirs = hands.delete().where(hands.c.person_key == bindparam("whose"))
-        return sum(db.execute(theirs, {"whose": key}).rowcount > 0 for key in keys)
-
-    def spend_again(self, db: Connection) -> None:
-        for row in self.answers.get("uses", []):
-            theirs = people.update().where(people.c.key == row["key"])
-            db.execute(theirs.values(uses_left=row["uses_left"]))
+        for key in {row["person_key"] for row in insert_absent(db, consents, refusals)}:
+            self.kept["withdrawn"] += db.execute(theirs, {"whose": key}).rowcount > 0
 
 
 def insert_absent(db: Connection, table: Table, rows: Rows) -> Rows:
     """Insert, and return, the rows whose key the table lacks."""
     (key,) = table.primary_key
-    present = set(db.scalars(select(key)))
-    absent = [row for row in rows if row[key.name] not in present]
-    if absent:
-        db.execute(table.insert(), absent)
+    absent: Rows = []
+    for batch in batches(rows):
+        present = set(db.scalars(select(key).where(key.in_([row[key.name] for row in batch]))))
+        absent += (row for row in batch if row[key.name] not in present)
+    execute_each(db, table.insert(), absent)
     return absent
-
-
-def _rows(db: Connection, query: Select[Any]) -> Rows:
-    return [dict(row) for row in db.execute(query).mappings()]

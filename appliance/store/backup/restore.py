@@ -51,6 +51,10 @@ class Restored:
     kept_suspended: int
     kept_expired: int
     kept_withdrawn: int
+    kept_out_of_groups: int
+    kept_without_pin: int
+    rules_back: tuple[str, ...]
+    """Those that this device did not have."""
     damaged_hands: int
     accounts: tuple[str, ...] = ()
 
@@ -72,7 +76,7 @@ def restore(
             knowledge = salvaged or Knowledge.of(db)
             if was_blank:
                 target.rename_door(header.door)
-            restored = _Filler(target, db, header).fill(batches, knowledge)
+            restored = _Filler(target, db, header, knowledge).fill(batches)
             target.audit.record(Entry(Kind.SYSTEM, "people and rules restored"))
             target.hands.removed()
         return restored
@@ -118,15 +122,16 @@ def _keep_damaged(store: DeviceStore) -> None:
 
 
 class _Filler:
-    def __init__(self, store: Store, db: Connection, header: Header) -> None:
+    def __init__(self, store: Store, db: Connection, header: Header, knowledge: Knowledge) -> None:
         self._store = store
         self._db = db
         self._header = header
+        self._knowledge = knowledge
         self._damaged_hands = 0
         self._chains = set(db.scalars(select(models.chains.c.origin)))
 
-    def fill(self, batches: Iterator[Batch], knowledge: Knowledge) -> Restored:
-        db = self._db
+    def fill(self, batches: Iterator[Batch]) -> Restored:
+        db, knowledge, kept = self._db, self._knowledge, self._knowledge.kept
         for table in _EMPTIED:
             db.execute(table.delete())
         for table, rows in batches:
@@ -135,16 +140,21 @@ class _Filler:
                 insert_absent(db, table, wanted)
             elif wanted:
                 db.execute(table.insert(), wanted)
-        kept = (
-            knowledge.erase_again(db),
-            knowledge.suspend_again(db),
-            knowledge.expire_again(db),
-            knowledge.withdraw_again(db),
+        knowledge.apply_again(db)
+        return Restored(
+            made_at=self._header.made_at,
+            people=self._store.people.count(),
+            hands=len(self._store.hands.ids()),
+            knows_since=knowledge.reaches_back_to(self._header.origin),
+            kept_erased=kept["erased"],
+            kept_suspended=kept["suspended"],
+            kept_expired=kept["dates"],
+            kept_withdrawn=kept["withdrawn"],
+            kept_out_of_groups=kept["groups"],
+            kept_without_pin=kept["pins"],
+            rules_back=knowledge.lacked_rules(db),
+            damaged_hands=self._damaged_hands,
         )
-        knowledge.spend_again(db)
-        counts = self._store.people.count(), len(self._store.hands.ids())
-        knows_since = knowledge.reaches_back_to(self._header.origin)
-        return Restored(self._header.made_at, *counts, knows_since, *kept, self._damaged_hands)
 
     def _wanted(self, table: Table, rows: Rows) -> Rows:
         same_database = self._header.origin in self._chains
@@ -152,6 +162,10 @@ class _Filler:
             return []
         if table in (models.events, models.chains):
             return [row for row in rows if row["origin"] not in self._chains]
+        if table is models.people:
+            return list(map(self._knowledge.narrowed, rows))
+        if table is models.memberships:
+            return self._knowledge.not_left(rows)
         if table is models.hands:
             return list(self._resealed_hands(rows))
         if table is models.device_secrets:
