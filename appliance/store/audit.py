@@ -5,7 +5,10 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from pathlib import Path
 from typing import Any
+
+from sqlalchemy import Connection, select
 
 from appliance.access.person import Person
 from appliance.store import chain
@@ -13,6 +16,8 @@ from appliance.store.clock import Clock
 from appliance.store.database import Database
 from appliance.store.drift import note_score
 from appliance.store.errors import BusyError, StoreError
+from appliance.store.models import events
+from appliance.store.spool import Spool
 
 MAX_BUFFERED = 10_000
 MAX_DETAIL_CHARS = 600
@@ -57,6 +62,7 @@ class Entry:
 class _Pending:
     row: dict[str, Any]
     hand_id: str | None
+    from_last_run: bool = False
 
 
 class Audit:
@@ -71,6 +77,7 @@ class Audit:
         self._buffers: dict[str, deque[_Pending]] = {
             suffix: deque(maxlen=MAX_BUFFERED) for suffix in ("", chain.FAILED_SUFFIX)
         }
+        self._spools: dict[str, Spool] = {}
         self._lost = 0
         self._last_us = 0
         self._watchers: list[Callable[[Entry], None]] = []
@@ -78,6 +85,15 @@ class Audit:
     @property
     def buffered(self) -> int:
         return sum(map(len, self._buffers.values()))
+
+    def spool_to(self, folder: Path) -> None:
+        """Keep buffered events on the disk as well, and take up those that the last run left."""
+        for suffix, buffer in self._buffers.items():
+            spool = self._spools[suffix] = Spool(folder / f"waiting-events{suffix}")
+            rows = spool.read()
+            self._lost += max(0, len(rows) - MAX_BUFFERED)
+            buffer.extend(_Pending(row, None, from_last_run=True) for row in rows)
+            spool.reserve()
 
     def waiting(self) -> list[dict[str, Any]]:
         """The buffered events, as rows that have no place in a chain yet."""
@@ -92,7 +108,7 @@ class Audit:
         """Inside a write, the entry is part of it.
 
         Otherwise this never raises and never waits for another writer: what cannot be stored
-        now is kept in memory until `flush` succeeds.
+        now is buffered until `flush` succeeds.
         """
         suffix = chain.FAILED_SUFFIX if entry.kind in _FLOODABLE else ""
         pending = self._stamp(entry)
@@ -123,24 +139,31 @@ class Audit:
             taken = {suffix: list(buffer) for suffix, buffer in self._buffers.items()}
             lost = self._lost
         try:
-            with self._database.writing():
+            with self._database.writing() as db:
                 for suffix, batch in taken.items():
-                    self._write(suffix, batch)
+                    self._write(suffix, [p for p in batch if not _is_stored(db, p)])
                 if lost:
                     self.record(Entry(Kind.FAULT, f"{lost} events did not fit in memory"))
         except StoreError:
-            for pending in (*taken[""], *taken[chain.FAILED_SUFFIX]):
-                flags = pending.row["flags"]
-                if not flags or not flags.endswith(BUFFERED_FLAG):
-                    pending.row["flags"] = f"{flags or ''} {BUFFERED_FLAG}".strip()
+            for suffix, batch in taken.items():
+                self._set_aside(suffix, [pending.row for pending in batch])
             return
         self._database.write_fault = None
+        for spool in self._spools.values():
+            spool.clear()
         with self._lock:
             self._lost -= lost
             for suffix, batch in taken.items():
                 written, buffer = set(map(id, batch)), self._buffers[suffix]
                 while buffer and id(buffer[0]) in written:
                     buffer.popleft()
+
+    def _set_aside(self, suffix: str, rows: list[dict[str, Any]]) -> None:
+        new = [row for row in rows if BUFFERED_FLAG not in (row["flags"] or "")]
+        for row in new:
+            row["flags"] = f"{row['flags'] or ''} {BUFFERED_FLAG}".strip()
+        if spool := self._spools.get(suffix):
+            spool.add(new)
 
     def _write(self, suffix: str, batch: list[_Pending]) -> None:
         if not batch:
@@ -175,3 +198,11 @@ class Audit:
     def _tell_watchers(self, entry: Entry) -> None:
         for watcher in self._watchers:
             watcher(entry)
+
+
+def _is_stored(db: Connection, pending: _Pending) -> bool:
+    """The last run may have ended between storing an event and clearing the spool."""
+    if not pending.from_last_run:
+        return False
+    same = (events.c[name] == pending.row[name] for name in ("at_us", "kind", "detail"))
+    return db.scalar(select(events.c.seq).where(*same).limit(1)) is not None

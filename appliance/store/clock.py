@@ -68,7 +68,7 @@ class DeviceClock:
             if saved["boot"] == self._boot:
                 self._boot_time_s = float(saved["boot_time_s"])
                 self._last_sync_ns = saved["last_sync_ns"]
-        has_battery = _read(state / settings.clock_rtc_file) == "1"
+        has_battery = self._follows_battery_clock(state / settings.clock_rtc_file)
         # A flat battery gives an early date; one before the last known time is no witness.
         earliest_s = max(self._high_water_s, Path(__file__).stat().st_mtime) - MAX_JUMP_S
         if self._boot_time_s is None and has_battery and self._wall_s() >= earliest_s:
@@ -108,6 +108,18 @@ class DeviceClock:
         }
         with self._lock, suppress(OSError):
             write_whole(self._path, json.dumps(content))
+
+    def _follows_battery_clock(self, flag: Path) -> bool:
+        """A Pi 5 with no cell raises the flag too: it reads 1970, and the system then moves the
+        wall clock up to the time of the last shutdown."""
+        try:
+            own_s = int(flag.with_name("since_epoch").read_bytes())
+        except FileNotFoundError:
+            # The flag is not the kernel's, so it is the installer's word.
+            own_s = int(self._wall_s())
+        except (OSError, ValueError):
+            return False
+        return _read(flag) == "1" and abs(own_s - self._wall_s()) <= MAX_JUMP_S
 
     def _follow_network(self) -> None:
         try:

@@ -23,6 +23,7 @@ WRITE_WAIT_S = 60.0
 AT_THE_DOOR_WAIT_S = 3.0
 REMEDY = "hands and PINs are refused until an owner runs 'backup restore' or 'store reset'"
 _SCRUB_WAIT_MS = 250
+_DECISION_TABLES = ("people", "memberships", "rules", "holidays", "options")
 # secure_delete wipes a row where it lies, but not the stale copies that it left behind when
 # SQLite moved it between pages: about one erased name in 300 survived. Emptying the table wipes
 # all its pages. VACUUM would too, but it rewrites the log and the templates as well.
@@ -154,14 +155,20 @@ class Database:
         except (sqlite3.Error, DBAPIError, BusyError) as error:
             logger.debug("deleted rows are not wiped yet: %s", error)
 
-    def check(self, *tables: str) -> None:
-        """Look for damage in the named tables, or in all."""
+    def check(self) -> None:
+        self.check_decision_tables()
+        self._expect_ok("quick_check(1)")
+
+    def check_decision_tables(self) -> None:
+        """Unlike `quick_check`, this compares each index with its table; the log is too large."""
+        for table in _DECISION_TABLES:
+            self._expect_ok(f"integrity_check({table})")
+
+    def _expect_ok(self, pragma: str) -> None:
         with self.snapshot() as connection:
-            for scope in tables or ("1",):
-                finding = connection.exec_driver_sql(f"PRAGMA quick_check({scope})").scalar()
-                if finding != "ok":
-                    self.mark_damaged("the database is damaged")
-                    raise DamagedError(self.damage)
+            if connection.exec_driver_sql(f"PRAGMA {pragma}").scalar() != "ok":
+                self.mark_damaged("the database is damaged")
+                raise DamagedError(self.damage)
 
     def mark_damaged(self, cause: str) -> None:
         self.refuse(f"{cause}; {REMEDY}")

@@ -22,8 +22,6 @@ from appliance.store.store import Store
 DATABASE_NAME = "veingate.db"
 FIRST_DOOR_NAME = "main"
 KEY_CHECK = "key check"
-# What a decision reads. The rest is too large to check before the door is ready.
-_CHECKED_AT_START = ("people", "memberships", "rules", "holidays", "options")
 _CLOSING_WAIT_S = 2.0
 _FIRST, _RESTORING = ".first", ".restoring"
 
@@ -53,6 +51,7 @@ class DeviceStore(Store):
         self.disk_in_the_way = False
         """Whether opening failed though nothing is known to be damaged."""
         self.reopen()
+        self.audit.spool_to(state)
 
     def __enter__(self) -> Self:
         return self
@@ -70,7 +69,7 @@ class DeviceStore(Store):
         if self.database.write_fault:
             faults.append(
                 f"{self.database.write_fault}: hands get in, PINs and changes are refused, and "
-                f"{self.audit.buffered} events wait in memory; free space or replace the card"
+                f"{self.audit.buffered} events wait; free space or replace the card"
             )
         if doubt := self.clock.doubt():
             faults.append(
@@ -116,7 +115,7 @@ class DeviceStore(Store):
         if not self.path.stat().st_size:
             raise VeingateError(f"the database {self.path} is empty")
         migrate(trial.database)
-        trial.database.check(*_CHECKED_AT_START)
+        trial.database.check_decision_tables()
         if trial.secrets.get(KEY_CHECK) is None:
             raise VeingateError(f"{self.path} is not this door's database")
 

@@ -53,7 +53,7 @@ class EventFilter:
 
 
 def waiting_events(store: Store, wanted: EventFilter) -> list[Event]:
-    """Those that are still only in memory."""
+    """Those that the database has not taken yet."""
     if not (rows := store.audit.waiting()):
         return []
     door, known = "", {}

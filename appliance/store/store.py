@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime, timedelta
+from zoneinfo import ZoneInfoNotFoundError
 
 from sqlalchemy import Engine, select
 
 from appliance.access.person import Person
 from appliance.access.rules import Attempt, Factors, Reason, Verdict, judge
+from appliance.access.schedule import ScheduleError
 from appliance.store import models
 from appliance.store.audit import Audit
 from appliance.store.clock import Clock, SystemClock
@@ -91,6 +93,9 @@ class Store:
                 return self.judge(person, Attempt(self.door, shown, now))
         except StoreError as error:
             return Verdict(Reason.OUT_OF_SERVICE, (str(error),))
+        # SQLite has no checksums, so a flipped bit comes back as a value that cannot be parsed.
+        except (ScheduleError, ValueError, ZoneInfoNotFoundError):
+            return Verdict(Reason.OUT_OF_SERVICE, ("a stored date, rule or zone is damaged",))
 
     def admit(self, person_id: str, shown: Factors, hand_id: str | None = None) -> Verdict:
         """As `decide`, but an allowed visitor's use is spent first. Open the door on this."""

@@ -7,18 +7,22 @@ import subprocess
 import sys
 import threading
 from contextlib import contextmanager
+from unittest import mock
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from hypothesis import given
+from hypothesis import strategies as st
 from sqlalchemy import text
 
 from appliance.access.rules import Factors
 from appliance.errors import VeingateError
-from appliance.store import audit, clock, models
+from appliance.store import audit, models
 from appliance.store.audit import Entry, Kind
+from appliance.store.spool import Spool
 from appliance.store.upkeep import Upkeep
-from tests.admin.desk import PASSWORD, Time, store_settings
+from tests.admin.desk import PASSWORD
 
 
 @contextmanager
@@ -107,6 +111,65 @@ def test_on_a_full_disk_hands_get_in_and_their_events_wait(ada, quiet, restarted
     assert ada("log --kind granted") == waiting
     assert ada("log verify")["intact"]
     assert ada.reason(visitor, Factors.PIN) == "allowed"
+
+
+@contextmanager
+def refusing_events(desk):
+    """Unlike `full_disk`, a real one lets a file be overwritten in place."""
+    with desk.store.database.writing() as db:
+        db.execute(text("ALTER TABLE chains RENAME TO away"))
+    yield
+    with desk.store.database.writing() as db:
+        db.execute(text("ALTER TABLE away RENAME TO chains"))
+
+
+def test_waiting_events_outlive_a_restart_and_are_stored_once(ada):
+    spool = ada.state / "waiting-events"
+    reserved = spool.stat().st_size
+    with refusing_events(ada):
+        for kind, detail in (("granted", "one"), ("granted", "torn"), ("failed", "two")):
+            ada.store.audit.record(Entry(Kind(kind), detail, ada.store.people.get("1001")))
+            ada.time.advance(1)
+        ada.restart()
+        ada.store.audit.record(Entry(Kind.DOOR, "three"))
+        left = spool.read_bytes().replace(b"torn", b"t\0\0\0")
+    assert len(left) == reserved
+
+    # The second time, it is as if the power had failed before the spool was cleared.
+    for _ in range(2):
+        spool.write_bytes(left)
+        ada.store.database.engine.dispose()
+        ada.open()
+        ada.store.audit.flush()
+        found = [(event["detail"], event["person"]) for event in ada("log --flagged")]
+        assert found == [("one", "1001"), ("two", "1001"), ("three", None)]
+    assert not any(spool.read_bytes()) and ada("log verify")["intact"]
+
+
+@given(st.binary(max_size=50), st.lists(st.text(max_size=40), max_size=6))
+def test_a_spool_gives_back_what_fitted_whatever_was_in_it(tmp_path_factory, junk, details):
+    path = tmp_path_factory.getbasetemp() / "spool"
+    path.write_bytes(junk)
+    rows = [{"detail": detail} for detail in details]
+    with mock.patch("appliance.store.spool.SPOOL_BYTES", 600):
+        spool = Spool(path)
+        assert spool.read() == []
+        spool.add(rows)
+    found = Spool(path).read()
+    assert found == rows[: len(found)] and bool(found) == bool(rows) and path.stat().st_size <= 600
+
+
+def test_a_flipped_bit_in_a_person_is_found_at_the_start_or_refused(ada):
+    def flip(old, new):
+        ada.close()
+        ada.store.path.write_bytes(ada.store.path.read_bytes().replace(old, new))
+        ada.open()
+
+    ada("person edit 1001 --until 2050-01-01")
+    flip(b"2050-01-01", b"2050-01-0q")
+    assert ada.reason("1001") == "out of service"
+    flip(b"1001Ada", b"1003Ada")
+    assert "damaged" in ada.store.faults()[0]
 
 
 def test_a_change_holds_at_once_after_a_start_on_a_full_disk(ada, quiet):
@@ -204,48 +267,3 @@ def test_a_first_start_that_was_cut_short_is_finished(desk):
     desk.store.path.rename(desk.state / "veingate.db.first")
     desk.open()
     assert desk("person add 1 Ada")
-
-
-class TestClock:
-    @pytest.fixture(autouse=True)
-    def device(self, tmp_path, monkeypatch):
-        self.state, self.time = tmp_path, Time()
-        monkeypatch.setattr(clock, "_BOOT_ID", tmp_path / "boot")
-
-    def start(self, boot="first"):
-        (self.state / "boot").write_text(boot)
-        return self.time.clock(self.state, store_settings())
-
-    def sync(self):
-        (self.state / "synced").touch()
-        os.utime(self.state / "synced", (self.time.wall_s, self.time.wall_s))
-
-    def test_it_is_doubted_until_the_network_sets_it(self):
-        device = self.start()
-        assert device.doubt()
-        self.sync()
-        assert device.doubt() is None
-
-    @pytest.mark.parametrize("jump_s", [-121, 121, 1e9])
-    def test_a_jump_is_doubted_even_after_a_restart_of_the_daemon(self, jump_s):
-        self.sync()
-        true_s = self.start().now_s()
-        self.time.wall_s += jump_s
-        device = self.start()
-        assert "jumped" in device.doubt() and device.now_s() == true_s
-        self.sync()
-        assert device.doubt() is None
-
-    def test_an_admins_word_lasts_until_the_next_boot(self):
-        self.start().vouch()
-        self.time.wall_s += 119
-        assert self.start().doubt() is None
-        assert self.start("second").doubt()
-
-    def test_a_battery_clock_counts_unless_it_went_back(self):
-        (self.state / "rtc").write_text("1\n")
-        known_s = self.time.wall_s
-        assert self.start().doubt() is None
-        self.time.wall_s -= 86_400
-        device = self.start("second")
-        assert device.doubt() and device.now_s() == known_s

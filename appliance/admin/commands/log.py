@@ -79,7 +79,7 @@ def log(context: Context, last: int, **typed: Any) -> Reply:
     if len(found) > last:
         notes.append("There are earlier events: use --last, --until or 'log export'.")
     if damage:
-        notes.append(f"These are only the events in memory, in UTC: {damage}")
+        notes.append(f"These are only the events that wait, in UTC: {damage}")
     columns = ("time", *["door"] * several_doors, "kind", "person", "what")
     return Reply(rows, "\n".join(notes), list(map(_brief, rows)), columns)
 
