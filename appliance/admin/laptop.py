@@ -26,8 +26,9 @@ def converse_with_site(
     login = parse_login(url, "", ca.read_bytes() if ca else None)
     prompt = f"Database password of {login.user}: "
     password = os.environ.get("PGPASSWORD") or front.ask(prompt, secret=True)
+    login = login.model_copy(update={"password": password})
     try:
-        with open_office(login.model_copy(update={"password": password}), NO_DOOR) as office:
+        with open_office(login, NO_DOOR, front.say) as office:
             reply = run(words, in_office(Context(office.store, None, front), office))
     except UnreachableError as error:
         raise client.UnreachableError(str(error)) from error

@@ -98,7 +98,7 @@ def at_site(context: Context) -> Iterator[Context]:
             f"{needs}: {site.problem}" if site.problem else f"{needs}: put --as USER before it"
         )
     login = context.session.get(LOGIN) or ask_login(context, context.session.get(USER))
-    with open_office(login, context.device.door) as office:
+    with open_office(login, context.device.door, context.front.say) as office:
         context.session[LOGIN] = login
         yield in_office(context, office)
 
@@ -115,7 +115,8 @@ def _run_at_site(command: Command, context: Context, run: Run) -> Reply:
         if there.role not in command.roles:
             raise CommandError(f"an {there.role} of the site may not run '{command.name}'")
         reply = run(there)
-    if command.scope is Scope.SITE_WRITE and not membership(context)[0].catch_up():
+    site, _ = membership(context)
+    if command.scope is Scope.SITE_WRITE and not site.catch_up(say=context.front.say):
         context.front.say("The site has the change, but this door has not fetched it yet.")
     return reply
 
@@ -133,7 +134,7 @@ def _suspend(command: Command, context: Context, person: Person, run: Run) -> Re
     except VeingateError as error:
         return replace(done(text, id=person.id), failure=str(error))
     # Once the site's suspension is here, a 'person resume' typed anywhere must work here too.
-    if not was_barred and site.catch_up():
+    if not was_barred and site.catch_up(say=context.front.say):
         context.store.people.suspend_locally(person, False)
     return reply
 

@@ -10,6 +10,8 @@ from appliance.store.hashing import tidy_paper_secret
 from appliance.store.secrets import SITE
 from appliance.store.store import Store
 
+EXAMPLE_URL = "postgresql://alice@db.example.org/veingate"
+
 
 class Address(BaseModel):
     model_config = ConfigDict(frozen=True)

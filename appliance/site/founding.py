@@ -12,6 +12,7 @@ from sqlalchemy import Connection, Table, select
 from appliance.site.credential import Credential, Login, site_cipher
 from appliance.site.errors import SiteError
 from appliance.site.office import Office, driver_of, open_office
+from appliance.site.ports import Say
 from appliance.site.pull import PERSON_PARTS, POLICY_TABLES
 from appliance.site.push import for_site
 from appliance.site.server import explained
@@ -22,34 +23,44 @@ from appliance.store.audit import Entry, Kind
 from appliance.store.cipher import SealError
 from appliance.store.hashing import new_paper_secret
 from appliance.store.migrate import upgrade
+from appliance.store.progress import Progress
 from appliance.store.store import Store
 
 OLDEST_SERVER = 15
 _KEY_CHECK = "site key check"
 
 
-def found(store: Store, login: Login, name: str) -> str:
+def found(store: Store, login: Login, name: str, say: Say, progress: Progress) -> str:
     """Make the site with all that the door holds, and return the site secret."""
     secret = new_paper_secret(groups=6)
-    with open_office(login, name, founding=True) as office, _both(store, office) as (db, site):
+    with open_office(login, name, say, founding=True) as office, _both(store, office) as (db, site):
         _check_is_empty(office)
-        _install(site, site_cipher(secret).seal(b"", _KEY_CHECK))
+        cipher = site_cipher(secret)
+        _install(site, cipher.seal(b"", _KEY_CHECK))
         name = store.rename_door(name)
         for table in reversed(POLICY_TABLES):
             site.execute(table.delete())
         for table in (*POLICY_TABLES, models.people, *PERSON_PARTS, models.erasures):
-            _copy(site, table, db.execute(select(table)))
-        cipher = site_cipher(secret)
-        hands = db.execute(select(models.hands))
-        _copy(site, models.hands, (list(for_site(h, store, cipher).values()) for h in hands))
+            _copy(site, table, db.execute(select(table)), progress)
+        hands = (for_site(hand, store, cipher) for hand in db.execute(select(models.hands)))
+        _copy(site, models.hands, (list(hand.values()) for hand in hands), progress)
         site.exec_driver_sql("ANALYZE people, memberships, hands, site.revisions")
-        _admit(store, office, name, secret)
+        _admit(store, office, name, secret, progress)
     return secret
 
 
-def join(store: Store, login: Login, name: str, secret: str, *, replace: bool) -> None:
+def join(
+    store: Store,
+    login: Login,
+    name: str,
+    secret: str,
+    say: Say,
+    progress: Progress,
+    *,
+    replace: bool,
+) -> None:
     """The site's people and rules take the place of the door's; its log is kept."""
-    with open_office(login, name) as office:
+    with open_office(login, name, say) as office:
         if office.role is not Role.OWNER:
             raise SiteError(
                 f"only an owner of the site adds doors; {login.user} is an {office.role}"
@@ -69,7 +80,7 @@ def join(store: Store, login: Login, name: str, secret: str, *, replace: bool) -
                     "then add --replace to drop them and their hands from this door"
                 )
             _keep_suspensions(store, site)
-            _admit(store, office, store.rename_door(name), secret)
+            _admit(store, office, store.rename_door(name), secret, progress)
 
 
 def _keep_suspensions(store: Store, site: Connection) -> None:
@@ -89,8 +100,9 @@ def _both(store: Store, office: Office) -> Iterator[tuple[Connection, Connection
 
 
 def _check_is_empty(office: Office) -> None:
-    ((version, tables, open_to_all, may_make_roles),) = office.rows(
+    ((version, encoding, tables, open_to_all, may_make_roles),) = office.rows(
         "SELECT current_setting('server_version_num')::int / 10000,"
+        " current_setting('server_encoding'),"
         " (SELECT count(*) FROM pg_tables WHERE schemaname = 'public'),"
         " has_schema_privilege('public', 'public', 'CREATE'),"
         " rolcreaterole OR rolsuper FROM pg_roles WHERE rolname = current_user"
@@ -99,6 +111,8 @@ def _check_is_empty(office: Office) -> None:
         raise SiteError(
             f"the server is PostgreSQL {version}; a site needs {OLDEST_SERVER} or newer"
         )
+    if encoding != "UTF8":
+        raise SiteError(f"the database's encoding is {encoding}; names need ENCODING 'UTF8'")
     if tables:
         raise SiteError(f"{office.login.address} has tables; a site needs an empty database")
     if open_to_all:
@@ -123,7 +137,7 @@ def _install(site: Connection, key_check: bytes) -> None:
     driver.execute(grants.format(database=sql.Identifier(driver.info.dbname), **names))
 
 
-def _admit(store: Store, office: Office, name: str, secret: str) -> None:
+def _admit(store: Store, office: Office, name: str, secret: str, progress: Progress) -> None:
     """Give the door its role, and the site the door's history."""
     Credential(login=office.add_door(name), secret=secret).save(store)
     note_contact(store)
@@ -131,12 +145,12 @@ def _admit(store: Store, office: Office, name: str, secret: str) -> None:
         for chain in db.execute(select(models.chains)).all():
             adopt = "SELECT site.adopt_chain(:origin, :door)"
             if office.change(adopt, origin=chain.origin, door=name):
-                _copy_chain(db, site, chain)
+                _copy_chain(db, site, chain, progress)
         db.execute(models.site_revisions.delete())
         office.store.audit.record(Entry(Kind.ADMIN, "a door joined", actor=office.login.user))
 
 
-def _copy_chain(db: Connection, site: Connection, chain: Any) -> None:
+def _copy_chain(db: Connection, site: Connection, chain: Any, progress: Progress) -> None:
     """A door that was a member before has sent part of it."""
     chains, events = models.chains, models.events
     this = chains.c.origin == chain.origin
@@ -148,11 +162,14 @@ def _copy_chain(db: Connection, site: Connection, chain: Any) -> None:
             chains.update().where(this), {"last_seq": chain.last_seq, "last_hash": chain.last_hash}
         )
     newer = (events.c.origin == chain.origin) & (events.c.seq > (known or 0))
-    _copy(site, events, db.execute(select(events).where(newer)))
+    _copy(site, events, db.execute(select(events).where(newer)), progress)
 
 
-def _copy(site: Connection, table: Table, rows: Iterable[Sequence[Any]]) -> None:
+def _copy(
+    site: Connection, table: Table, rows: Iterable[Sequence[Any]], progress: Progress
+) -> None:
     columns = ", ".join(column.name for column in table.c)
     with driver_of(site).cursor().copy(f"COPY {table.name} ({columns}) FROM STDIN") as copy:
         for row in rows:
             copy.write_row(row)
+            progress(1)

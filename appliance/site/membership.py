@@ -10,6 +10,7 @@ from appliance.access.person import Person
 from appliance.errors import VeingateError
 from appliance.settings.site import SiteSettings
 from appliance.site.credential import Credential
+from appliance.site.ports import Say
 from appliance.site.trust import Trust, forget_contact
 from appliance.store import models
 from appliance.store.device import DeviceStore
@@ -86,9 +87,9 @@ class Membership:
         if sync := self.sync:
             sync.wake()
 
-    def catch_up(self, timeout_s: float = CATCH_UP_S) -> bool:
+    def catch_up(self, timeout_s: float = CATCH_UP_S, say: Say | None = None) -> bool:
         """Wait until the copy has everything that the site had at this call."""
-        return (sync := self.sync) is not None and sync.catch_up(timeout_s)
+        return (sync := self.sync) is not None and sync.catch_up(timeout_s, say)
 
     def forget_site(self, *, drop_people: bool) -> None:
         """Become a single door."""

@@ -11,6 +11,7 @@ from sqlalchemy import Connection, create_engine, event, text
 
 from appliance.site.credential import Login
 from appliance.site.errors import SiteError
+from appliance.site.ports import Say
 from appliance.site.server import connect, explained, scram_verifier
 from appliance.store.accounts import Role
 from appliance.store.migrate import SCHEMA_VERSION
@@ -33,8 +34,9 @@ class ServerClock:
 
 
 class Office:
-    def __init__(self, login: Login, door: str) -> None:
+    def __init__(self, login: Login, door: str, say: Say) -> None:
         self.login = login
+        self._say = say
         engine = create_engine(
             "postgresql+psycopg://",
             creator=lambda: connect(login),
@@ -112,6 +114,8 @@ class Office:
 
     def _begin(self, db: Connection) -> None:
         options = db.get_execution_options()
+        # A read may be feeding a file to the serial line, which a message would spoil.
+        driver_of(db).on_silence = self._tell_of_wait if options.get("writing") else None
         if options.get("writing") and self._is_site:
             db.exec_driver_sql("SELECT site.begin_change()")
         elif not options:
@@ -121,6 +125,9 @@ class Office:
             narrowed = self.role is Role.ENROLLER and not options
             path = "last_entries, masked, public" if narrowed else "masked, public"
             db.exec_driver_sql(f"SET LOCAL search_path = {path}")
+
+    def _tell_of_wait(self, silent_s: int) -> None:
+        self._say(f"Waiting for the site, {silent_s} s...")
 
 
 def door_report(login: Login) -> list[dict[str, Any]]:
@@ -135,9 +142,9 @@ def driver_of(db: Connection) -> Any:
 
 
 @contextmanager
-def open_office(login: Login, door: str, *, founding: bool = False) -> Iterator[Office]:
+def open_office(login: Login, door: str, say: Say, *, founding: bool = False) -> Iterator[Office]:
     """`door` is the name that this admin's events carry."""
-    office = Office(login, door)
+    office = Office(login, door, say)
     try:
         if office.identify() == founding:
             raise SiteError(
@@ -146,5 +153,7 @@ def open_office(login: Login, door: str, *, founding: bool = False) -> Iterator[
                 else f"{login.address} holds no site; 'site init' on a door makes one"
             )
         yield office
+        if office.store.audit.buffered:
+            raise SiteError("the command ran, but the site's log did not take its event")
     finally:
         office.store.database.engine.dispose()

@@ -1,6 +1,10 @@
-"""What reader mode needs from the daemon."""
+"""What this package needs from the daemon and from the admin's front."""
 
+from collections.abc import Callable
 from typing import Protocol
+
+Say = Callable[[str], None]
+"""Tells whoever is waiting how it is going."""
 
 
 class ReaderSignals(Protocol):

@@ -1,23 +1,29 @@
 """Fetch what has changed at the site, from one snapshot, without touching the door's copy."""
 
-from collections.abc import Collection
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from psycopg.rows import dict_row, namedtuple_row
 from sqlalchemy import Table, select
 
 from appliance.site.errors import SiteError
+from appliance.site.ports import Say
 from appliance.site.server import Connection
+from appliance.site.spool import Spool
 from appliance.store import models
+from appliance.store.batches import batches
 from appliance.store.migrate import SCHEMA_VERSION
 from appliance.store.store import Store
 
 POLICY_TABLES = (models.groups, models.rules, models.holidays, models.options)
 PERSON_PARTS = (models.memberships, models.consents, models.enrolment_codes)
-_FEW = 500
+# With two templates each, a page is 6 MB.
+PEOPLE_AT_ONCE = 200
 
 Rows = list[dict[str, Any]]
+Page = dict[str, Rows]
+"""Some people's rows by table. A template is None if the door holds it, and else still sealed."""
 
 
 class Head(NamedTuple):
@@ -33,10 +39,10 @@ class Update:
     """Everything needed to bring the copy to `head`."""
 
     head: Head
-    spool: IO[bytes]
-    """New templates, still sealed with the site's key. A first sync has too many for memory."""
-    rows: dict[Table, Rows] = field(default_factory=dict)
-    """The whole of each policy table, if one changed, and the rows of the changed people."""
+    pages: Spool[Page]
+    """The people in `revisions`. A first sync has too many for memory."""
+    policy: dict[Table, Rows] = field(default_factory=dict)
+    """The whole of each policy table, if one changed."""
     revisions: dict[str, int] = field(default_factory=dict)
     """The people who are new or changed."""
     older: set[str] = field(default_factory=set)
@@ -45,8 +51,6 @@ class Update:
     tombstones: Rows = field(default_factory=list)
     forgotten: Rows = field(default_factory=list)
     """Erasures that the door has proof of and the server lacks."""
-    spooled: dict[str, tuple[int, int]] = field(default_factory=dict)
-    """Each new template's offset and size."""
 
 
 def read_head(site: Connection) -> Head:
@@ -56,7 +60,9 @@ def read_head(site: Connection) -> Head:
     return Head(*head)
 
 
-def fetch(site: Connection, store: Store, last: Head | None, spool: IO[bytes]) -> Update:
+def fetch(
+    site: Connection, store: Store, last: Head | None, spool: Spool[Page], say: Say
+) -> Update:
     """With no `last`, compare every person's revision."""
     with site.transaction():
         site.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
@@ -65,10 +71,13 @@ def fetch(site: Connection, store: Store, last: Head | None, spool: IO[bytes]) -
             last = None
         if last is None or last.policy_revision != update.head.policy_revision:
             for table in POLICY_TABLES:
-                update.rows[table] = _select(site, f"SELECT * FROM {table.name}")
+                update.policy[table] = _select(site, f"SELECT * FROM {table.name}")
         _compare(site, store, update, since=last.revision if last else None)
-        if update.revisions:
-            _fetch_people(site, store, update)
+        # Else the planner scans a whole table for each page, and more so after an import.
+        site.execute("SET LOCAL enable_seqscan = off")
+        for number, keys in enumerate(batches(update.revisions, PEOPLE_AT_ONCE)):
+            say(f"{number * PEOPLE_AT_ONCE:,} of {len(update.revisions):,} people fetched")
+            spool.add(_fetch_people(site, store, keys))
     return update
 
 
@@ -99,34 +108,28 @@ def _compare(site: Connection, store: Store, update: Update, since: int | None) 
     update.forgotten = [row for row in tombstones.values() if row["proof"]]
 
 
-def _fetch_people(site: Connection, store: Store, update: Update) -> None:
-    keys = list(update.revisions)
-    update.rows[models.people] = _select(site, "SELECT * FROM people WHERE key = ANY(%s)", keys)
+def _fetch_people(site: Connection, store: Store, keys: list[str]) -> Page:
+    page = {models.people.name: _select(site, "SELECT * FROM people WHERE key = ANY(%s)", keys)}
     theirs = "WHERE person_key = ANY(%s)"
     for table in PERSON_PARTS:
-        update.rows[table] = _select(site, f"SELECT * FROM {table.name} {theirs}", keys)
+        page[table.name] = _select(site, f"SELECT * FROM {table.name} {theirs}", keys)
+    held = [row.key for row in local_rows(store, models.hands.c.person_key, keys, "key")]
     columns = ", ".join(column.name for column in models.hands.c if column.name != "template")
-    hands = update.rows[models.hands] = _select(site, f"SELECT {columns} FROM hands {theirs}", keys)
-    held = {row.key for row in local_rows(store, models.hands.c.person_key, keys, "key")}
-    wanted = [hand["key"] for hand in hands if hand["key"] not in held]
-    if wanted:
-        query = "SELECT key, template FROM hands WHERE key = ANY(%s)"
-        for key, sealed in site.cursor().stream(query, [wanted], binary=True):
-            update.spooled[key] = update.spool.tell(), update.spool.write(sealed)
+    columns += ", CASE WHEN key <> ALL(%s) THEN template END AS template"
+    page[models.hands.name] = _select(site, f"SELECT {columns} FROM hands {theirs}", held, keys)
+    return page
 
 
 def _select(site: Connection, query: str, *parameters: object) -> Rows:
-    # One plan does not suit both one person and ten thousand.
-    return site.cursor(row_factory=dict_row).execute(query, parameters, prepare=False).fetchall()
+    cursor = site.cursor(row_factory=dict_row, binary=True)
+    # A plan that was made for a new site's empty tables would not suit them after an import.
+    return cursor.execute(query, parameters, prepare=False).fetchall()
 
 
-def local_rows(store: Store, key: Any, among: Collection[str] | None, *more: str) -> list[Any]:
+def local_rows(store: Store, key: Any, among: Iterable[str] | None, *more: str) -> list[Any]:
     """`key` and more columns of its table, for the given keys or, with None, for all."""
     query = select(key, *(key.table.c[name] for name in more))
     with store.database.reading() as db:
         if among is None:
             return list(db.execute(query))
-        if len(among) <= _FEW:
-            return list(db.execute(query.where(key.in_(among))))
-        wanted = set(among)
-        return [row for row in db.execute(query) if row[0] in wanted]
+        return [row for keys in batches(among) for row in db.execute(query.where(key.in_(keys)))]

@@ -3,11 +3,12 @@
 import json
 import ssl
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+import time
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from appliance.site.credential import Address, Login
+from appliance.site.credential import EXAMPLE_URL, Address, Login
 from appliance.site.errors import SiteError, UnreachableError
 from appliance.site.extras import needs_extra
 
@@ -15,13 +16,25 @@ with needs_extra("site"):
     import psycopg
     from psycopg.conninfo import conninfo_to_dict
 
-EXAMPLE_URL = "postgresql://alice@db.example.org/veingate"
 # Not "prefer" or "allow", which fall back to plain text without a word.
 _SSL_MODES = ("verify-full", "verify-ca", "require", "disable")
+MAX_SILENCE_S = 120
+"""Longer than a wait for the writers' lock and the statement after it."""
+_SERVER_SETTINGS = {
+    "search_path": "public",
+    "jit": "off",
+    "lock_timeout": "60s",
+    # A client that vanishes or freezes while it holds the writers' lock would stop every change.
+    "tcp_keepalives_idle": "10s",
+    "tcp_keepalives_interval": "5s",
+    "tcp_keepalives_count": "3",
+    "tcp_user_timeout": "25s",
+    "idle_in_transaction_session_timeout": f"{MAX_SILENCE_S}s",
+}
 _FIXED_OPTIONS = {
     "application_name": "veingate",
     "client_encoding": "UTF8",
-    "options": "-c search_path=public -c lock_timeout=60s -c jit=off",
+    "options": " ".join(f"-c {name}={value}" for name, value in _SERVER_SETTINGS.items()),
     # It would be tried before TLS, and instead of it.
     "gssencmode": "disable",
     # Of several hosts, the primary.
@@ -33,7 +46,40 @@ _FIXED_OPTIONS = {
     "tcp_user_timeout": 25_000,
 }
 
-Connection = psycopg.Connection[Any]
+
+class Connection(psycopg.Connection[Any]):
+    """Gives up on a frozen server, whose kernel or proxy still answers TCP's keepalives."""
+
+    on_silence: Callable[[int], None] | None = None
+    """Called each second of a wait for an answer, with the seconds so far."""
+
+    def wait(self, gen: Any, *args: Any, **options: Any) -> Any:
+        return super().wait(self._impatiently(gen), *args, **options)
+
+    def _impatiently(self, steps: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
+        try:
+            wanted = next(steps)
+            while True:
+                since_s, silent_s = time.monotonic(), 0
+                # psycopg sends a false value several times a second while the socket is not ready.
+                while not (ready := (yield wanted)):
+                    if time.monotonic() - since_s >= silent_s + 1:
+                        silent_s += 1
+                        self._heed_silence(silent_s)
+                wanted = steps.send(ready)
+        except StopIteration as end:
+            return end.value
+
+    def _heed_silence(self, silent_s: int) -> None:
+        try:
+            if silent_s >= MAX_SILENCE_S:
+                raise psycopg.OperationalError(f"the server has not answered for {silent_s} s")
+            if self.on_silence:
+                self.on_silence(silent_s)
+        except Exception:
+            # In the middle of a statement, nothing else can be done with it.
+            self.close()
+            raise
 
 
 def parse_login(url: str, password: str, authority: bytes | None) -> Login:
@@ -80,9 +126,11 @@ def connect(login: Login, **settings: Any) -> Connection:
     with tempfile.NamedTemporaryFile("w") as own_authority:
         print(address.authority, file=own_authority, flush=True)
         # The binary wheel's own OpenSSL does not know where this system keeps its authorities.
-        system_authorities = ssl.get_default_verify_paths().cafile
+        # Given any, libpq verifies even with sslmode=require.
+        verifies = address.options["sslmode"].startswith("verify")
+        system_authorities = ssl.get_default_verify_paths().cafile if verifies else None
         try:
-            return psycopg.connect(
+            return Connection.connect(
                 user=login.user,
                 password=login.password,
                 sslrootcert=own_authority.name if address.authority else system_authorities,

@@ -4,9 +4,9 @@ import logging
 import random
 import selectors
 import socket
-import tempfile
 import threading
-from contextlib import suppress
+import time
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,16 +15,19 @@ from sqlalchemy import func, select
 from appliance.errors import VeingateError
 from appliance.site.apply import apply
 from appliance.site.credential import Credential, site_cipher
+from appliance.site.ports import Say
 from appliance.site.pull import Head, fetch, read_head
 from appliance.site.push import EventFeed, push_outbox
 from appliance.site.server import Connection, as_json, connect, explained
+from appliance.site.spool import Spool
 from appliance.site.trust import Trust
 from appliance.store.models import local_suspensions
+from appliance.store.progress import PROGRESS_EVERY_S
 from appliance.store.store import Store
 
 FIRST_RETRY_S = 0.2
 MAX_RETRY_S = 5.0
-_SPOOL_IN_MEMORY = 2**20
+_WAITING = "Waiting for the site"
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +41,7 @@ class Sync:
         self._cipher = site_cipher(credential.secret)
         self._trust = trust
         self._heartbeat_s = heartbeat_s
-        self._spool_folder = str(spool)
+        self._spool_folder = spool
         self._bell, self._bell_push = socket.socketpair()
         self._bell_push.setblocking(False)
         self._stopped = threading.Event()
@@ -46,6 +49,7 @@ class Sync:
         self._asked = self._answered = self._failed = 0
         self._head: Head | None = None
         self._announced = ""
+        self._doing = _WAITING
         self.problem: str | None = "not connected yet"
         self.backlog: int | None = None
         """What was left to send at the last contact."""
@@ -58,7 +62,7 @@ class Sync:
         self.wake()
         with self._store.database.sole_writer():
             pass
-        # A server that has frozen can hold the thread for ever.
+        # A server that has frozen can hold the thread for minutes.
         self._thread.join(timeout=1)
 
     def wake(self) -> None:
@@ -66,14 +70,23 @@ class Sync:
         with suppress(OSError):
             self._bell_push.send(b".")
 
-    def catch_up(self, timeout_s: float) -> bool:
+    def catch_up(self, timeout_s: float, say: Say | None) -> bool:
         """Wait for a round that starts after this call. Return whether it went well."""
+        deadline_s = time.monotonic() + timeout_s
         with self._progress:
             self._asked += 1
             ticket = self._asked
-            self.wake()
-            self._progress.wait_for(lambda: max(self._answered, self._failed) >= ticket, timeout_s)
-            return self._answered >= ticket
+        self.wake()
+        while (left_s := deadline_s - time.monotonic()) > 0:
+            with self._progress:
+                if self._progress.wait_for(
+                    lambda: max(self._answered, self._failed) >= ticket,
+                    min(left_s, PROGRESS_EVERY_S),
+                ):
+                    break
+            if say:
+                say(f"{self._doing}...")
+        return self._answered >= ticket
 
     def _run(self) -> None:
         retry_s = FIRST_RETRY_S
@@ -110,16 +123,19 @@ class Sync:
     def _pull(self, site: Connection) -> Head:
         if self._head and self._head == read_head(site):
             return self._head
-        with tempfile.SpooledTemporaryFile(_SPOOL_IN_MEMORY, dir=self._spool_folder) as spool:
-            update = fetch(site, self._store, self._head, spool)
+        with closing(Spool(self._spool_folder)) as spool:
+            update = fetch(site, self._store, self._head, spool, self._note_progress)
             with self._store.database.writing():
                 if not self._stopped.is_set():
-                    apply(self._store, update, self._cipher)
+                    apply(self._store, update, self._cipher, self._note_progress)
         if update.forgotten:
             log.warning("the server has lost %d erasures; erasing again", len(update.forgotten))
             site.execute("SELECT door.erase_again(%s)", [as_json(update.forgotten)])
         self._head = update.head
         return update.head
+
+    def _note_progress(self, doing: str) -> None:
+        self._doing = doing
 
     def _check_in(self, site: Connection, head: Head, backlog: int, ticket: int) -> None:
         with self._store.database.reading() as db:
@@ -141,6 +157,7 @@ class Sync:
             self._progress.notify_all()
 
     def _rest(self, timeout_s: float, *sockets: Any) -> None:
+        self._doing = _WAITING
         with selectors.DefaultSelector() as selector:
             for source in (self._bell, *sockets):
                 selector.register(source, selectors.EVENT_READ)

@@ -28,6 +28,7 @@ from appliance.site.server import parse_login
 from appliance.store.audit import Entry, Kind
 from appliance.store.device import DeviceStore
 from appliance.store.people import new_person
+from appliance.store.progress import unwatched
 from hw_sim.postgres import Postgres
 from hw_sim.waiting import wait_until
 
@@ -45,6 +46,10 @@ class Figure(NamedTuple):
 class Door(NamedTuple):
     store: DeviceStore
     site: Membership
+
+
+def _unheard(text: str) -> None:
+    """Nobody is watching."""
 
 
 def _is_suspended(person: Person | None) -> bool:
@@ -75,6 +80,7 @@ class Bench:
         yield from self._change_people(changes)
         yield from self._change_everyone()
         yield from self._outage()
+        yield from self._read_from_a_laptop()
 
     def _build(self, doors: int, people: int, hands: int) -> Iterator[Figure]:
         first = self._new_store()
@@ -85,14 +91,14 @@ class Bench:
             for person in added[:hands]:
                 first.hands.put(person.key, "R", os.urandom(TEMPLATE_BYTES))
         started_s = time.monotonic()
-        secret = found(first, self._login, "door0")
+        secret = found(first, self._login, "door0", _unheard, unwatched)
         yield Figure("site init", time.monotonic() - started_s, "s")
         self._start(first)
         joins_s = []
         for number in range(1, doors):
             store = self._new_store()
             started_s = time.monotonic()
-            join(store, self._login, f"door{number}", secret, replace=False)
+            join(store, self._login, f"door{number}", secret, _unheard, unwatched, replace=False)
             self._start(store)
             joins_s.append(time.monotonic() - started_s)
             assert (store.people.count(), len(store.hands.ids())) == (people, hands)
@@ -140,6 +146,12 @@ class Bench:
             ((arrived,),) = site.execute("SELECT count(*) FROM events WHERE detail = 'bench'")
         yield Figure("events missing or doubled", abs(arrived - sent), "")
 
+    def _read_from_a_laptop(self) -> Iterator[Figure]:
+        for command in ("person list", "log", "log verify"):
+            started_s = time.monotonic()
+            self._admin(command.split())
+            yield Figure(f"{command}, on the whole site", time.monotonic() - started_s, "s")
+
     def _spread(
         self, words: Sequence[str], person_id: str, arrived: Callable[[Person | None], bool]
     ) -> float:
@@ -160,8 +172,9 @@ class Bench:
         return spread_s
 
     def _admin(self, words: Sequence[str]) -> None:
-        with open_office(self._login, "door0") as office:
-            run(words, in_office(Context(office.store, None, LocalFront()), office))
+        with open_office(self._login, "door0", _unheard) as office:
+            context = in_office(Context(office.store, None, LocalFront()), office)
+            run(words, context).output(as_json=False)
 
     def _new_store(self) -> DeviceStore:
         state = self._folder / str(len(self._doors))

@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from appliance.site.extras import needs_extra
+from appliance.store.people import MAX_PEOPLE
 
 
 @click.command()
@@ -16,7 +17,7 @@ from appliance.site.extras import needs_extra
 )
 @click.option(
     "--people",
-    type=click.IntRange(20, 200_000),
+    type=click.IntRange(20, MAX_PEOPLE),
     default=10_000,
     show_default=True,
     help="People, each allowed through every door.",

@@ -7,4 +7,4 @@ def test_the_benchmark_runs_and_counts_every_event(postgres):
     result = CliRunner().invoke(main, ["bench-site", "--doors=2", "--people=20", "--changes=1"])
     assert result.exit_code == 0, result.output
     assert "suspension to the last door" in result.stdout
-    assert result.stdout.split()[-5:] == ["events", "missing", "or", "doubled", "0"]
+    assert "events missing or doubled 0 " in " ".join(result.stdout.split())

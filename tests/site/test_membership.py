@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from appliance.errors import VeingateError
-from appliance.site.server import parse_login
+from appliance.site.server import connect, parse_login
 from appliance.store.audit import Entry, Kind
 from appliance.store.upkeep import Upkeep
 from hw_sim.loopback import make_certificate
@@ -77,6 +77,12 @@ def test_the_servers_identity_is_verified_by_default(site, tmp_path):
     assert set(site.query(f"{encrypted} WHERE usename LIKE '%door%'")) == {(True,)}
 
 
+def test_sslmode_require_encrypts_without_a_certificate(site):
+    login = parse_login(f"{site.url}?sslmode=require", site.server.password, None)
+    with connect(login) as connection:
+        assert connection.pgconn.ssl_in_use
+
+
 @pytest.mark.parametrize(
     ("url", "cause"),
     [
@@ -109,9 +115,10 @@ def test_any_address_or_certificate_is_read_or_refused(start, rest, authority):
     [
         ("CREATE TABLE payroll ()", "needs an empty database"),
         ("GRANT CREATE ON SCHEMA public TO PUBLIC", "REVOKE CREATE"),
+        ("UPDATE pg_database SET encoding = 0 WHERE datname = current_database()", "UTF8"),
     ],
 )
-def test_init_refuses_a_database_that_others_use(site, spoil, cause):
+def test_init_refuses_an_unfit_database(site, spoil, cause):
     with site.server.as_superuser(site.database) as connection:
         connection.execute(spoil)
     with pytest.raises(VeingateError, match=cause):

@@ -222,11 +222,15 @@ def test_cards_are_laid_out_with_their_parity(name, card, bits):
     assert sent[: layout.bits] == bits.replace(" ", "")
 
 
-@pytest.mark.parametrize("card", ["256:1", "1:65536"])
-def test_a_card_that_does_not_fit_is_not_cut_short(card):
-    assert wiegand26("255:65535")
-    with pytest.raises(CardError, match="is above"):
-        wiegand26(card)
+@pytest.mark.parametrize(
+    ("name", "facility", "number"),
+    [("wiegand26", 8, 16), ("wiegand34", 16, 16), ("wiegand37", 16, 19), ("raw32", 0, 32)],
+)
+def test_a_card_that_does_not_fit_is_not_cut_short(name, facility, number):
+    assert FORMATS[name].encode(f"{2**facility - 1}:{2**number - 1}", 0)
+    for card in (f"{2**facility}:1", f"0:{2**number}"):
+        with pytest.raises(CardError):
+            FORMATS[name].encode(card, 0)
 
 
 @given(st.text() | st.from_regex(r"[0-9 :,/-]{0,30}", fullmatch=True))

@@ -51,7 +51,7 @@ def add_admin(door, role):
 
 @contextmanager
 def transaction(login):
-    with open_office(login, "front") as office, office.store.database.writing() as db:
+    with open_office(login, "front", print) as office, office.store.database.writing() as db:
         yield db
 
 

@@ -5,7 +5,7 @@ import pytest
 from appliance.access.rules import Factors
 from appliance.admin.dispatch import run
 from appliance.errors import VeingateError
-from appliance.site import apply, push
+from appliance.site import apply, pull, push
 from appliance.site.errors import UnreachableError
 from appliance.store.audit import Entry, Kind
 from hw_sim.postgres import OWNER
@@ -50,7 +50,8 @@ def test_a_door_holds_only_those_whom_a_rule_lets_through_it(front, lab):
     assert lab.ids() == ["ann"]
 
 
-def test_swapped_cards_and_a_reused_id_arrive_together(front, lab):
+def test_swapped_cards_and_a_reused_id_arrive_together(front, lab, monkeypatch):
+    monkeypatch.setattr(pull, "PEOPLE_AT_ONCE", 1)
     front.as_owner("person edit ann --card 1")
     front.as_owner("person add cy Cy --card 2")
     lab.sync()

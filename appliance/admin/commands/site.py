@@ -12,14 +12,13 @@ from appliance.admin.errors import CommandError
 from appliance.admin.reply import Reply, counted, done
 from appliance.admin.site_routing import LOGIN, OFFICE, USER, ask_login, at_site, membership
 from appliance.admin.table import ANY_ADMIN, OWNER, Scope, command, yes_option
-from appliance.site.credential import Login
+from appliance.site.credential import EXAMPLE_URL, Login
 from appliance.site.errors import SiteError
 from appliance.site.membership import Membership
 from appliance.store.accounts import Role
 
 MAX_CA_BYTES = 2**20
 FIRST_SYNC_S = 600
-_URL = "postgresql://alice@db.example.org/veingate"
 _DOOR_COLUMNS = ("door", "last_contact", "backlog", "pending_erasures", "suspended_there")
 
 
@@ -33,7 +32,7 @@ def _address_options(handler: Callable[..., Any]) -> Callable[..., Any]:
     return click.argument("url")(name(authority(handler)))
 
 
-@command("site init", OWNER, Scope.DEVICE, f"site init {_URL} --ca root.crt", audited=True)
+@command("site init", OWNER, Scope.DEVICE, f"site init {EXAMPLE_URL} --ca root.crt", audited=True)
 @_address_options
 def init(context: Context, url: str, name: str | None, ca: str | None) -> Reply:
     """Make a site from this door, with all its people, hands, rules and events.
@@ -43,7 +42,8 @@ def init(context: Context, url: str, name: str | None, ca: str | None) -> Reply:
     login = _first_login(context, url, ca)
     from appliance.site.founding import found
 
-    secret = found(context.device, login, name or context.device.door)
+    store, progress = context.device, context.progress("rows sent")
+    secret = found(store, login, name or store.door, context.front.say, progress)
     return done(
         f"{_first_sync(context)}\nRetention limits now apply only when 'site tidy' is run.\n"
         f"The site secret, which each further door needs: {secret}",
@@ -51,7 +51,7 @@ def init(context: Context, url: str, name: str | None, ca: str | None) -> Reply:
     )
 
 
-@command("site join", OWNER, Scope.DEVICE, f"site join {_URL} --name lab", audited=True)
+@command("site join", OWNER, Scope.DEVICE, f"site join {EXAMPLE_URL} --name lab", audited=True)
 @_address_options
 @click.option("--replace", is_flag=True, help="Drop this door's people who are not in the site.")
 def join(context: Context, url: str, name: str | None, ca: str | None, replace: bool) -> Reply:
@@ -63,7 +63,8 @@ def join(context: Context, url: str, name: str | None, ca: str | None, replace: 
     from appliance.site import founding
 
     secret = context.front.ask("Site secret: ", secret=True)
-    founding.join(context.device, login, name or context.device.door, secret, replace=replace)
+    store, say, progress = context.device, context.front.say, context.progress("events sent")
+    founding.join(store, login, name or store.door, secret, say, progress, replace=replace)
     return done(_first_sync(context))
 
 
@@ -73,13 +74,13 @@ def join(context: Context, url: str, name: str | None, ca: str | None, replace: 
 @yes_option
 def leave(context: Context, erase: bool, force: bool, yes: bool) -> Reply:
     """Send the site what is left, give up this door's role, and go on as a single door."""
-    site, credential = membership(context)
+    site, _ = membership(context)
     fate = "are dropped from it" if erase else "stay on it, out of the site's reach"
     context.confirm(f"This door leaves the site, and its people {fate}.", yes)
     context.record()
     text = "This door is on its own."
     try:
-        _say_goodbye(site, credential.login)
+        _say_goodbye(context)
     except SiteError as error:
         if not force:
             raise CommandError(f"{error}; --force leaves without telling the site") from error
@@ -95,7 +96,7 @@ def status(context: Context) -> Reply:
     if context.running is None:
         return _report(context.session[OFFICE].login, {}, "")
     site, credential = membership(context)
-    site.catch_up()
+    site.catch_up(say=context.front.say)
     here = _this_door(context, site)
     text = f"This door, {here['door']}, holds {counted(here['people'], 'person', 'people')}"
     text += f" as of {_ago(here['copy_age_s'])}."
@@ -170,21 +171,24 @@ def _first_login(context: Context, url: str, ca: str | None) -> Login:
 def _first_sync(context: Context) -> str:
     _own(context).restart()
     site, credential = membership(context)
-    context.front.say("Fetching this door's people...")
     text = f"This door is {context.device.door} in the site {credential.login.address}"
-    if not site.catch_up(FIRST_SYNC_S):
+    if not site.catch_up(FIRST_SYNC_S, context.front.say):
         return f"{text}, but is not in step yet: {site.problem}."
     return f"{text}, and holds {counted(context.device.people.count(), 'person', 'people')}."
 
 
-def _say_goodbye(site: Membership, login: Login) -> None:
-    while (in_step := site.catch_up(FIRST_SYNC_S)) and site.sync and site.sync.backlog:
-        pass
+def _say_goodbye(context: Context) -> None:
+    site, credential = membership(context)
+    say, progress, before = context.front.say, context.progress("events sent"), 0
+    while (in_step := site.catch_up(FIRST_SYNC_S, say)) and site.sync and site.sync.backlog:
+        left = site.sync.backlog
+        progress(max(0, before - left))
+        before = left
     if not in_step:
         raise SiteError(site.problem or "the site does not answer")
     from appliance.site.server import connect, explained
 
-    with explained(), connect(login) as connection:
+    with explained(), connect(credential.login) as connection:
         connection.execute("SELECT door.leave()")
 
 

@@ -17,7 +17,7 @@ BEGIN
     SET name = NEW.name, card = NEW.card, suspended = NEW.suspended, valid_from = NEW.valid_from,
         valid_until = NEW.valid_until,
         pin_hash = CASE NEW.pin_hash WHEN '' THEN pin_hash ELSE NEW.pin_hash END
-    WHERE key = OLD.key;
+    WHERE key = OLD.key AND NEW IS DISTINCT FROM OLD;
     RETURN NEW;
 END $$;
 

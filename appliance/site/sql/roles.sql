@@ -32,16 +32,17 @@ TO {door};
 
 CREATE POLICY door ON memberships FOR SELECT TO {door}
 USING (group_name = ANY ((SELECT door.groups())::text[]));
--- Each of these subqueries is itself narrowed by the policy above.
+-- Each of these subqueries is itself narrowed by the policy above. Written with EXISTS, it would be
+-- planned as a hash of all memberships, built again for each page that a door fetches.
 CREATE POLICY door ON people FOR SELECT TO {door}
-USING (EXISTS (SELECT FROM memberships WHERE person_key = people.key));
+USING ((SELECT true FROM memberships WHERE person_key = people.key LIMIT 1));
 CREATE POLICY door ON consents FOR SELECT TO {door}
-USING (EXISTS (SELECT FROM memberships WHERE person_key = consents.person_key));
+USING ((SELECT true FROM memberships WHERE person_key = consents.person_key LIMIT 1));
 CREATE POLICY door ON enrolment_codes FOR SELECT TO {door}
-USING (EXISTS (SELECT FROM memberships WHERE person_key = enrolment_codes.person_key));
+USING ((SELECT true FROM memberships WHERE person_key = enrolment_codes.person_key LIMIT 1));
 CREATE POLICY door ON hands FOR SELECT TO {door}
 USING (
-    EXISTS (SELECT FROM memberships WHERE person_key = hands.person_key)
+    (SELECT true FROM memberships WHERE person_key = hands.person_key LIMIT 1)
     AND key NOT IN (SELECT door.withdrawn_hands())
 );
 CREATE POLICY door ON rules FOR SELECT TO {door}
