@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, groupby
+from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
@@ -167,7 +167,7 @@ class People:
 
 
 class _Shared(dict[Any, Any]):
-    """Gives one object for all equal values, which saves a third of a long list's memory."""
+    """Gives one object for all equal values, to save memory in a long list."""
 
     def __missing__(self, value: Any) -> Any:
         return self.setdefault(value, value)
@@ -189,7 +189,10 @@ def by_person(
 
 
 def _rows(db: Connection, query: Executable) -> Iterator[Any]:
-    return chain.from_iterable(db.execute(query).partitions(BATCH_ROWS))
+    # A statement left open would pin the pooled connection to an old state of the database.
+    with db.execute(query) as result:
+        for rows in result.partitions(BATCH_ROWS):
+            yield from rows
 
 
 def _load(db: Connection, conditions: Sequence[ColumnElement[bool]]) -> list[Person]:
@@ -198,14 +201,12 @@ def _load(db: Connection, conditions: Sequence[ColumnElement[bool]]) -> list[Per
         *(c.key, c.id, c.name, c.number, c.card, SUSPENDED, c.valid_from, c.valid_until),
         *(c.visit_starts_at, c.visit_ends_at, c.uses_left, c.pin_hash.is_not(None)),
     )
-    rows = _rows(db, query.where(*conditions).order_by(_FOLDED_ID))
-    if (first := next(rows, None)) is None:
-        return []
+    query = query.where(*conditions).order_by(_FOLDED_ID)
     names, sides = (
         by_person(db, of, conditions) for of in (memberships.c.group_name, hands.c.side)
     )
     found, days = [], _Shared()
-    for key, person_id, name, number, card, suspended, start, end, *rest in chain([first], rows):
+    for key, person_id, name, number, card, suspended, start, end, *rest in _rows(db, query):
         known_as = (person_id, name, person_id if number == person_id else number, card)
         rights = (names.pop(key, ()), suspended, days[start], days[end])
         found.append(Person(key, *known_as, *rights, *rest, sides.pop(key, ())))  # type: ignore[call-arg, arg-type]
