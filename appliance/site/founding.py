@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from importlib.resources import files
 from typing import Any
 
-from psycopg import sql
 from sqlalchemy import Connection, Table, select
 
 from appliance.site.credential import Credential, Login, site_cipher
 from appliance.site.errors import SiteError
+from appliance.site.extras import needs_extra
 from appliance.site.office import Office, driver_of, open_office
 from appliance.site.ports import Say
 from appliance.site.pull import PERSON_PARTS, POLICY_TABLES
@@ -25,6 +25,9 @@ from appliance.store.hashing import new_paper_secret
 from appliance.store.migrate import upgrade
 from appliance.store.progress import Progress
 from appliance.store.store import Store
+
+with needs_extra("site"):
+    from psycopg import sql
 
 OLDEST_SERVER = 15
 _KEY_CHECK = "site key check"

@@ -6,16 +6,22 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from psycopg.rows import dict_row
 from sqlalchemy import Connection, create_engine, event, text
+from sqlalchemy.exc import OperationalError
 
 from appliance.site.credential import Login
 from appliance.site.errors import SiteError
+from appliance.site.extras import needs_extra
 from appliance.site.ports import Say
 from appliance.site.server import connect, explained, scram_verifier
 from appliance.store.accounts import Role
+from appliance.store.errors import BusyError
 from appliance.store.migrate import SCHEMA_VERSION
 from appliance.store.store import Store
+
+with needs_extra("site"):
+    from psycopg.errors import LockNotAvailable
+    from psycopg.rows import dict_row
 
 ORIGIN = "site"
 """The chain of events that admins write."""
@@ -45,7 +51,7 @@ class Office:
         )
         event.listen(engine, "begin", self._begin)
         self._clock = ServerClock()
-        self._is_site = False
+        self._is_site = self._locked_out = False
         self.store = Store(engine, door=door, origin=ORIGIN, clock=self._clock)
         self.role = Role.OWNER
 
@@ -117,7 +123,7 @@ class Office:
         # A read may be feeding a file to the serial line, which a message would spoil.
         driver_of(db).on_silence = self._tell_of_wait if options.get("writing") else None
         if options.get("writing") and self._is_site:
-            db.exec_driver_sql("SELECT site.begin_change()")
+            self._take_turn(db)
         elif not options:
             db.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
         if self._is_site and "isolation_level" not in options:
@@ -125,6 +131,18 @@ class Office:
             narrowed = self.role is Role.ENROLLER and not options
             path = "last_entries, masked, public" if narrowed else "masked, public"
             db.exec_driver_sql(f"SET LOCAL search_path = {path}")
+
+    def _take_turn(self, db: Connection) -> None:
+        """A command logs its own failure, which must not wait for the lock all over again."""
+        if not self._locked_out:
+            try:
+                db.exec_driver_sql("SELECT site.begin_change()")
+            except OperationalError as error:
+                if not isinstance(error.orig, LockNotAvailable):
+                    raise
+                self._locked_out = True
+        if self._locked_out:
+            raise BusyError("the site is busy with another long change; try again")
 
     def _tell_of_wait(self, silent_s: int) -> None:
         self._say(f"Waiting for the site, {silent_s} s...")

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from psycopg.rows import dict_row, namedtuple_row
 from sqlalchemy import Table, select
 
 from appliance.site.errors import SiteError
+from appliance.site.extras import needs_extra
 from appliance.site.ports import Say
 from appliance.site.server import Connection
 from appliance.site.spool import Spool
@@ -15,6 +15,9 @@ from appliance.store import models
 from appliance.store.batches import batches
 from appliance.store.migrate import SCHEMA_VERSION
 from appliance.store.store import Store
+
+with needs_extra("site"):
+    from psycopg.rows import dict_row, namedtuple_row
 
 POLICY_TABLES = (models.groups, models.rules, models.holidays, models.options)
 PERSON_PARTS = (models.memberships, models.consents, models.enrolment_codes)

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Row, func, select
 
-from appliance.site.errors import SiteError, UnreachableError
+from appliance.site.errors import RejectedError
 from appliance.site.server import Connection, as_json, explained
 from appliance.store import models
 from appliance.store.audit import Entry, Kind
@@ -35,9 +35,7 @@ def push_outbox(site: Connection, store: Store, site_cipher: Cipher) -> bool:
         try:
             with explained():
                 _send(site, store, site_cipher, note)
-        except UnreachableError:
-            raise
-        except (SiteError, SealError) as error:
+        except (RejectedError, SealError) as error:
             refusal = f"a change made here ({note.kind}) is undone; {error}"
         with store.database.writing() as db:
             db.execute(site_outbox.delete().where(site_outbox.c.id == note.id))
@@ -102,9 +100,7 @@ class EventFeed:
                         "SELECT door.append_events(%s, %s, %s, %s)",
                         [chain.origin, chain.trimmed_seq, chain.trimmed_hash, rows],
                     )
-            except UnreachableError:
-                raise
-            except SiteError as error:
+            except RejectedError as error:
                 self._give_up(chain.origin, str(error))
             else:
                 self._sent[chain.origin] = batch[-1].seq if batch else chain.last_seq

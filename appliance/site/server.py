@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from appliance.site.credential import EXAMPLE_URL, Address, Login
-from appliance.site.errors import SiteError, UnreachableError
+from appliance.site.errors import RejectedError, SiteError, UnreachableError
 from appliance.site.extras import needs_extra
 
 with needs_extra("site"):
@@ -45,6 +45,8 @@ _FIXED_OPTIONS = {
     "keepalives_count": 3,
     "tcp_user_timeout": 25_000,
 }
+# Any other error, such as that of a server that is read-only or half restored, may pass.
+_VERDICTS = (psycopg.errors.RaiseException, psycopg.DataError, psycopg.IntegrityError)
 
 
 class Connection(psycopg.Connection[Any]):
@@ -61,7 +63,7 @@ class Connection(psycopg.Connection[Any]):
             wanted = next(steps)
             while True:
                 since_s, silent_s = time.monotonic(), 0
-                # psycopg sends a false value several times a second while the socket is not ready.
+                # psycopg 3.3 sends a false value several times a second until the socket is ready.
                 while not (ready := (yield wanted)):
                     if time.monotonic() - since_s >= silent_s + 1:
                         silent_s += 1
@@ -152,7 +154,8 @@ def explained() -> Iterator[None]:
         cause = str(error).partition("\n")[0]
         if isinstance(error, psycopg.OperationalError):
             raise UnreachableError(f"lost the site: {cause}") from None
-        raise SiteError(f"the site refused: {cause}") from None
+        kind = RejectedError if isinstance(error, _VERDICTS) else SiteError
+        raise kind(f"the site refused: {cause}") from None
 
 
 def scram_verifier(connection: Connection, password: str) -> str:

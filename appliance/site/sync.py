@@ -16,7 +16,7 @@ from appliance.errors import VeingateError
 from appliance.site.apply import apply
 from appliance.site.credential import Credential, site_cipher
 from appliance.site.ports import Say
-from appliance.site.pull import Head, fetch, read_head
+from appliance.site.pull import Head, Page, fetch, read_head
 from appliance.site.push import EventFeed, push_outbox
 from appliance.site.server import Connection, as_json, connect, explained
 from appliance.site.spool import Spool
@@ -123,7 +123,7 @@ class Sync:
     def _pull(self, site: Connection) -> Head:
         if self._head and self._head == read_head(site):
             return self._head
-        with closing(Spool(self._spool_folder)) as spool:
+        with closing(Spool[Page](self._spool_folder)) as spool:
             update = fetch(site, self._store, self._head, spool, self._note_progress)
             with self._store.database.writing():
                 if not self._stopped.is_set():

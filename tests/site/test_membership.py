@@ -243,6 +243,20 @@ def test_a_door_whose_key_is_mounted_late_rejoins_by_itself(front, lab):
     until(lambda: lab.admits("cy"))
 
 
+def test_a_missing_driver_is_named_with_its_remedy():
+    check = """if True:
+        import sys
+        sys.modules["psycopg"] = None
+        for module in ("sync", "office", "founding"):
+            try:
+                __import__(f"appliance.site.{module}")
+            except Exception as error:
+                print(error)
+    """
+    complaints = subprocess.check_output([sys.executable, "-c", check], text=True)
+    assert complaints.count("pip install 'veingate[site]'") == 3
+
+
 def test_a_single_door_imports_none_of_the_optional_libraries():
     check = (
         "import sys, appliance.daemon.services, appliance.admin.table as table; table.commands();"

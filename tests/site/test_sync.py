@@ -119,6 +119,18 @@ def test_an_enrolment_made_offline_survives_and_reaches_the_other_doors(front, l
     assert lab.store.people.get("ann").name == "Annie"
 
 
+def test_a_half_restored_server_costs_no_enrolment(site, front, lab):
+    lab.as_owner("enrol code ann")
+    with site.server.as_superuser(site.database) as server:
+        server.execute("ALTER FUNCTION door.enrol RENAME TO not_yet")
+        lab.save_hand("ann", b"ann's")
+        lab.membership.catch_up()
+        server.execute("ALTER FUNCTION door.not_yet RENAME TO enrol")
+    lab.sync()
+    front.sync()
+    assert front.templates() == [("ann", b"ann's")]
+
+
 def test_a_code_works_once_in_the_whole_site(front, lab):
     front.as_owner("enrol code ann")
     lab.sync()

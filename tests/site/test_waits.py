@@ -53,6 +53,17 @@ def test_an_admin_who_waits_for_anothers_change_is_told(site, front):
     assert front.admits("cy")
 
 
+def test_a_change_that_waits_in_vain_is_refused_after_one_wait(site, front, monkeypatch):
+    monkeypatch.setitem(server._FIXED_OPTIONS, "options", "-c lock_timeout=50ms")
+    log = site.server.folder / "log"
+    before = log.read_text().count("lock timeout")
+    with connect(owner_login(site, site.url)) as other:
+        other.execute("SELECT site.begin_change()")
+        with pytest.raises(VeingateError, match="busy with another long change"):
+            front.as_owner("person add cy Cy")
+    assert log.read_text().count("lock timeout") == before + 1
+
+
 def test_an_event_that_the_site_did_not_take_is_not_lost_in_silence(site, front):
     with (
         pytest.raises(VeingateError, match="did not take its event"),
