@@ -7,7 +7,6 @@ from contextlib import ExitStack, contextmanager
 
 from appliance.admin.console.serial_console import SerialConsole
 from appliance.admin.context import Appliance
-from appliance.admin.memory import keep_small
 from appliance.admin.server import AdminSocket
 from appliance.admin.table import commands
 from appliance.settings.console import ConsoleSettings
@@ -20,7 +19,6 @@ SWITCH_S = 0.0005
 def serving(appliance: Appliance, console: ConsoleSettings) -> Iterator[None]:
     """Run the socket, the serial console and the store's upkeep, each in its own thread."""
     commands()
-    keep_small()
     # What is loaded by now lives for ever; walking it would slow each large listing by a third.
     gc.freeze()
     # A decision gives up the interpreter at each call into SQLite. Beside a long job, it would

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
-from itertools import count, islice
+from itertools import count
 from multiprocessing.connection import Connection
 from threading import Lock, Thread
 
@@ -24,6 +24,7 @@ from appliance.scanner.messages import (
     RemoveHands,
     Report,
 )
+from appliance.store.batches import batches
 from appliance.store.errors import StoreError
 from appliance.store.hands import Hands
 
@@ -79,8 +80,8 @@ class ScannerClient:
                     self.send(RemoveHands(tuple(gone)))
                     self._in_gallery -= gone
                 new = (EnrolledHand(*hand) for hand in self._hands.load(stored - self._in_gallery))
-                while batch := tuple(islice(new, HANDS_A_BATCH)):
-                    self.send(AddHands(batch))
+                for batch in batches(new, HANDS_A_BATCH):
+                    self.send(AddHands(tuple(batch)))
                     self._in_gallery.update(hand.hand_id for hand in batch)
             except StoreError:
                 # Safe meanwhile, since each decision asks the store whether the hand still counts.

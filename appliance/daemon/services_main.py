@@ -2,12 +2,14 @@
 
 from contextlib import ExitStack
 
+from appliance.admin.memory import keep_small
 from appliance.daemon.child import join_door_loop
 from appliance.daemon.door_client import DoorClient
 from appliance.daemon.services import Services
 
 
 def main() -> None:
+    keep_small()
     link, settings = join_door_loop("services")
     with ExitStack() as cleanup:
         Services(settings, DoorClient(link, settings.state_dir), cleanup).run()
