@@ -7,15 +7,17 @@ hands with one mark agree only on the mark.
 import cv2
 import numpy as np
 
-from appliance.biometrics.arrays import Array, Mask, blur, typical
+from appliance.biometrics.arrays import Array, Mask, blur
+from appliance.biometrics.pose import Pose
 
 WORST_AREA = 0.3
-WORST_WEIGHT = 0.4
-STRAIGHT_WEIGHT = 0.4
-STRAIGHT_PX = 16
-USUAL_STRAIGHT_SHARE = 0.15
-SPREAD_NEEDED = 0.45
+WORST_WEIGHT = 0.5
+SPREAD_NEEDED = 0.48
 """As a share of the whole correlation."""
+# Deep lines are either ink or the veins of a clear image, whose faint parts agree well too. So
+# over this range of depths more spread is needed; less so on a fist, which raises its veins.
+DEEP_LINES = (0.02, 0.04)
+DEEP_LINES_EXTRA = {Pose.FIST: 0.02, Pose.OPEN: 0.05}
 DOUBT_RAMP = 0.005
 CHECKED_ABOVE = 0.18  # A weaker pair opens no door anyway.
 
@@ -33,14 +35,14 @@ class Agreement:
         self.correlation = self._correlation(shared)
         """Scaled by the evidence of the shared area."""
 
-    def doubt(self, bold: Mask) -> float:
-        """0 to 1, given where both fields are bold."""
+    def doubt(self, bold: Mask, line_depth: float, pose: Pose) -> float:
+        """0 to 1, given where both fields are bold, and how deep the probe's lines are."""
         if self.correlation <= CHECKED_ABOVE:
             return 0.0
         quiet = self._shared & (blur(bold.astype(np.float32), 1.2) < 0.25)
         spread = self._correlation(quiet) + WORST_WEIGHT * self._worst_parts()
-        too_straight = max(self._straight_share() - USUAL_STRAIGHT_SHARE, 0)
-        needed = SPREAD_NEEDED * self.correlation + STRAIGHT_WEIGHT * too_straight
+        extra = float(np.interp(line_depth, DEEP_LINES, (0, DEEP_LINES_EXTRA[pose])))
+        needed = SPREAD_NEEDED * self.correlation + extra
         return min(max((needed - spread) / DOUBT_RAMP, 0.0), 1.0)
 
     def _correlation(self, area: Mask) -> float:
@@ -53,13 +55,3 @@ class Agreement:
         both, first, second = cv2.split(blur(cv2.merge(list(self._products * self._shared)), 2))
         local = np.sort((both / np.sqrt(first * second + 1))[self._shared])
         return float(local[: 1 + int(WORST_AREA * len(local))].mean())
-
-    def _straight_share(self) -> float:
-        """How much of the agreement lies on long straight lines, like the edges of tape."""
-        both = self._products[0] * self._shared
-        strongest = (both > typical(both, self._shared, 0.88)).view(np.uint8)
-        lines = cv2.HoughLinesP(strongest, 1, np.pi / 90, 14, None, STRAIGHT_PX, 2)
-        if lines is None:
-            return 0.0
-        along = cv2.polylines(np.zeros_like(strongest), list(lines.reshape(-1, 2, 2)), False, 1, 2)
-        return float(both[along > 0].sum() / both.sum())

@@ -30,6 +30,10 @@ def local_mean(weighted: Array, weight: Array, sigma_px: float) -> Array:
     return wide_blur(weighted, sigma_px) / (wide_blur(weight, sigma_px) + 1e-4)
 
 
+def halved(image: Array) -> Array:
+    return cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+
+
 def disc(radius_px: int) -> Array:
     return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius_px + 1,) * 2)
 

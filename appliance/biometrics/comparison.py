@@ -43,7 +43,7 @@ def compare(probe: PosedProbe, template: Template, cosine: float, pose: int) -> 
         ridge=agreement.correlation / chance,
         ica=float(cosine) * evidence(shared) / chance,
         lem=_lem_score(aligned, template, shared) * evidence(shared) / chance,
-        doubt=agreement.doubt(aligned.bold & template.bold),
+        doubt=agreement.doubt(aligned.bold & template.bold, probe.line_depth, probe.pose),
         both_open=float(probe.pose is template.pose is Pose.OPEN),
     )
 

@@ -10,9 +10,8 @@ from importlib.resources import files
 
 import numpy as np
 
-from appliance.biometrics.arrays import Array
+from appliance.biometrics.arrays import Array, halved
 from appliance.biometrics.poses import PosedProbe
-from appliance.biometrics.ridges import halved
 from appliance.biometrics.template import Template
 
 BASIS_FILE = files("appliance.biometrics") / "data" / "ica-basis-1.npy"

@@ -1,6 +1,8 @@
 """From a frame to a template."""
 
-from appliance.biometrics.arrays import Array, Trace
+from dataclasses import replace
+
+from appliance.biometrics.arrays import Array, Trace, halved
 from appliance.biometrics.line_map import line_map
 from appliance.biometrics.normalize import normalize
 from appliance.biometrics.quality import AT_ENROLMENT, AT_THE_DOOR, Limits, check_quality
@@ -9,7 +11,7 @@ from appliance.biometrics.retry import Retry
 from appliance.biometrics.ridges import (
     bold_places,
     field_picture,
-    halved,
+    line_depth,
     line_responses,
     ridge_field,
 )
@@ -44,4 +46,5 @@ def _read(frame: Array, limits: Limits | None, trace: Trace | None) -> Template 
     if trace:
         trace("ridge field", field_picture(field))
     segments = line_map(responses, weight > 0.9, trace)
-    return Template.quantised(field, mask, bold_places(relief, skin, mask), segments, crop.pose)
+    template = Template.quantised(field, mask, bold_places(relief, skin, mask), segments, crop.pose)
+    return replace(template, line_depth=line_depth(relief, mask))

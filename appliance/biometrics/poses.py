@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from appliance.biometrics.arrays import Array
-from appliance.biometrics.ridges import FIELD_PX, halved, turned
+from appliance.biometrics.arrays import Array, halved
+from appliance.biometrics.ridges import FIELD_PX, turned
 from appliance.biometrics.template import Template
 
 TURNS_DEG = (-10.0, -5.0, 0.0, 5.0, 10.0)
@@ -28,7 +28,7 @@ class PosedProbe:
     def __init__(self, probe: Template) -> None:
         field, mask = probe.field.astype(np.float32), probe.mask.astype(np.uint8) + probe.bold
         size = (FIELD_PX + 2 * PAD_PX,) * 2
-        self.chance, self.pose = probe.chance, probe.pose
+        self.chance, self.pose, self.line_depth = probe.chance, probe.pose, probe.line_depth
         self.fields, self.masks, self.segments = [], [], []
         for turn_deg in TURNS_DEG:
             matrix = cv2.getRotationMatrix2D(((FIELD_PX - 1) / 2,) * 2, turn_deg, 1)

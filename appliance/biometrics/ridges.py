@@ -11,7 +11,16 @@ import cv2
 import numpy as np
 from scipy import fft
 
-from appliance.biometrics.arrays import Array, Mask, blur, local_mean, typical, wide_blur
+from appliance.biometrics.arrays import (
+    Array,
+    Mask,
+    blur,
+    depth_inside,
+    halved,
+    local_mean,
+    typical,
+    wide_blur,
+)
 from appliance.biometrics.normalize import CROP_PX
 from appliance.biometrics.relief import ACROSS, DOWN, RINGS, Relief
 from appliance.biometrics.skin import Skin
@@ -69,8 +78,9 @@ def bold_places(relief: Relief, skin: Skin, mask: Mask) -> Mask:
     return mask & (boldness > typical(boldness, mask, 1 - BOLD_SHARE))
 
 
-def halved(image: Array) -> Array:
-    return cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+def line_depth(relief: Relief, mask: Mask) -> float:
+    """How dark the darkest lines are, in log intensity, away from the hand's outline."""
+    return typical(-halved(relief.detail), depth_inside(mask) > 3, 0.98)
 
 
 def field_picture(field: Array) -> Array:

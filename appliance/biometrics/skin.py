@@ -17,6 +17,7 @@ from appliance.biometrics.arrays import (
 )
 from appliance.biometrics.normalize import CROP_PX, Crop, log_intensity
 from appliance.biometrics.pose import Pose
+from appliance.biometrics.straight_edges import straight_edges
 
 CLIPPED_LEVEL = 253.5
 CLIPPED_PX = 2.0
@@ -34,6 +35,8 @@ EDGE_MULTIPLE = 7.0
 # From there it is followed for as long as it stays above this share of the limit.
 FOLLOW_SHARE = 0.65
 MIN_MARK_PX = 4
+STRAIGHT_FOLLOW_SHARE = 0.75
+MIN_STRAIGHT_PX = 12
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,8 @@ def find_skin(crop: Crop) -> Skin:
     # A bold vein is sometimes taken for a deep mark, so those do not fence skin off.
     deep = _marks(np.maximum(depth, SPOT_WEIGHT * spots), inner, DEEP_CURVATURE, DEEP_MULTIPLE)
     edges = _marks(_steps(logarithm, level), level, EDGE_SLOPE, EDGE_MULTIPLE)
+    straight = straight_edges(logarithm, from_edge, ~clipped, crop.pose)
+    edges |= _followed(straight, STRAIGHT_FOLLOW_SHARE, MIN_STRAIGHT_PX)
     return Skin(_main_region(crop.mask & ~sharp) & ~(deep | edges | clipped), clipped, sharpness)
 
 
@@ -76,12 +81,16 @@ def _slopes(image: Array) -> list[Array]:
 
 def _marks(curvature: Array, inner: Mask, fixed_limit: float, multiple: float) -> Mask:
     excess = inner * curvature / max(fixed_limit, multiple * typical(curvature, inner))
-    if np.count_nonzero(excess > 1) < MIN_MARK_PX:
-        return np.zeros_like(inner)
+    return _followed(excess, FOLLOW_SHARE, MIN_MARK_PX)
+
+
+def _followed(excess: Array, share: float, min_px: int) -> Mask:
+    if np.count_nonzero(excess > 1) < min_px:
+        return np.zeros(excess.shape, bool)
     # A line's curvature changes sign at its flanks; closing joins them to its middle.
-    followed = cv2.morphologyEx((excess > FOLLOW_SHARE).view(np.uint8), cv2.MORPH_CLOSE, disc(1))
+    followed = cv2.morphologyEx((excess > share).view(np.uint8), cv2.MORPH_CLOSE, disc(1))
     count, labels = components(followed)
-    is_mark = np.bincount(labels[excess > 1], minlength=count) >= MIN_MARK_PX
+    is_mark = np.bincount(labels[excess > 1], minlength=count) >= min_px
     return cv2.dilate(is_mark.take(labels).view(np.uint8), disc(HALO_PX)).view(bool)
 
 

@@ -36,6 +36,8 @@ class Template:
     pose: Pose
     chance: float
     """See `chance_likeness`."""
+    line_depth: float = 0.0
+    """Only a probe needs this, so it is not stored."""
 
     @classmethod
     def quantised(

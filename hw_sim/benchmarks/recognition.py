@@ -9,7 +9,7 @@ from statistics import median
 from typing import Any
 
 from appliance.biometrics import ica
-from appliance.biometrics.arrays import Array
+from appliance.biometrics.arrays import Array, halved
 from appliance.biometrics.comparison import compare
 from appliance.biometrics.decision import Decision
 from appliance.biometrics.fusion import claim_threshold
@@ -21,7 +21,7 @@ from appliance.biometrics.poses import PosedProbe
 from appliance.biometrics.quality import AT_THE_DOOR, check_quality
 from appliance.biometrics.relief import Relief
 from appliance.biometrics.retry import Retry
-from appliance.biometrics.ridges import halved, line_responses, ridge_field
+from appliance.biometrics.ridges import line_responses, ridge_field
 from appliance.biometrics.skin import find_skin
 from appliance.biometrics.template import Template
 from appliance.images import read_image

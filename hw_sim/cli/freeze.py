@@ -9,10 +9,11 @@ from rich.console import Console
 from rich.progress import track
 from sklearn.decomposition import PCA, FastICA
 
+from appliance.biometrics.arrays import halved
 from appliance.biometrics.pipeline import extract
 from appliance.biometrics.pose import Pose
 from appliance.biometrics.retry import Retry
-from appliance.biometrics.ridges import FIELD_PX, halved, turned
+from appliance.biometrics.ridges import FIELD_PX, turned
 from hw_sim.hands.render import render_hand
 
 COMPONENTS = 384

@@ -58,6 +58,23 @@ def test_a_shared_mark_admits_no_stranger(visits, kind):
     assert strangers_admitted(hands[len(kind) :: 4][:3], kind, seed=7) == (0, 6)
 
 
+@pytest.mark.parametrize(
+    ("kind", "seed", "names"),
+    [
+        ("tape", 1042, ["p041_R_v2_1", "p054_R_v5_1"]),
+        ("plaster", 1054, ["p018_R_v5_2", "p011_R_v5_1"]),
+        ("tattoo", 6004, ["p058_R_v3_1", "p048_R_v5_2"]),
+    ],
+)
+def test_a_faint_mark_does_not_join_two_hands_with_faint_veins(real_hands, kind, seed, names):
+    hands = [one for one in Visits.read(real_hands / "open").probes if one.path.stem in names]
+    assert strangers_admitted(hands, kind, seed) == (0, 2)
+
+
+def test_one_hand_twice_counts_as_admitted(visits):
+    assert strangers_admitted([visits.probes[-1]] * 2, "bracelet", seed=7) == (2, 2)
+
+
 def test_a_small_plaster_lets_its_wearer_in(visits, everyone):
     probes = visits.probes[::12]
     frames = (paint(read_image(p.path), "small plaster", seed) for seed, p in enumerate(probes))

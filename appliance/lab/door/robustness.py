@@ -1,14 +1,14 @@
 """The door under ordinary placement, and against marks that two people share."""
 
 from collections.abc import Iterator, Sequence
-from itertools import permutations
 
 import numpy as np
 
-from appliance.biometrics.decision import Outcome
+from appliance.biometrics.fusion import search_threshold
 from appliance.biometrics.gallery import Gallery
 from appliance.biometrics.pipeline import scan
 from appliance.biometrics.retry import Retry
+from appliance.biometrics.template import Template
 from appliance.images import read_image
 from appliance.lab.dataset import Sample
 from appliance.lab.door.admission import admitted, decide, enrol_set
@@ -19,7 +19,7 @@ from appliance.lab.door.tables import table
 from appliance.lab.door.trials import Visits
 from appliance.lab.workers import Workers
 
-STRANGERS_A_MARK = 4
+STRANGERS_A_MARK = 8
 
 
 def robustness_tables(
@@ -49,13 +49,18 @@ def robustness_tables(
 def strangers_admitted(hands: Sequence[Sample], kind: str, seed: int) -> tuple[int, int]:
     """Give every hand one mark, enrol each alone and try the others: (admitted, pairs)."""
     frames = [paint(read_image(hand.path), kind, seed) for hand in hands]
-    scans = [(scan(frame, enrolling=True), scan(frame)) for frame in frames]
-    pairs = list(permutations(scans, 2))
-    count = 0
-    for (enrolled, _), (_, probe) in pairs:
-        if not isinstance(enrolled, Retry) and not isinstance(probe, Retry):
-            count += gallery_of({"owner": [enrolled]}).identify(probe).outcome is Outcome.MATCH
-    return count, len(pairs)
+    shots = (scan(frame, enrolling=True) for frame in frames)
+    gallery = gallery_of(
+        {str(n): [one] for n, one in enumerate(shots) if isinstance(one, Template)}
+    )
+    threshold = search_threshold(gallery.level, 1)
+    count = sum(
+        one.score >= threshold and one.person_id != str(number)
+        for number, probe in enumerate(map(scan, frames))
+        if isinstance(probe, Template)
+        for one in gallery.candidates(probe)
+    )
+    return count, len(hands) * (len(hands) - 1)
 
 
 def _try_mark(
