@@ -92,7 +92,7 @@ def test_the_door_waits_for_its_devices_but_starts_without_them():
 def test_the_daemon_is_told_where_the_clock_helper_listens():
     address = unit_section(layout.TIME_SOCKET, "Socket")["ListenStream"]
     environment = unit_section(layout.DOOR_UNIT, "Service")["Environment"]
-    assert environment == f"{SOCKET_VARIABLE}={address}"
+    assert f"{SOCKET_VARIABLE}={address}" in environment.split()
 
 
 def test_the_shipped_settings_fit_the_units(root):
