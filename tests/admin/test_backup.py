@@ -116,6 +116,11 @@ def test_restoring_gives_back_no_group_pin_or_day_that_was_taken(saved, key_lost
     for told in ("2 memberships", "2 PINs", "let people in again: default."):
         assert told in message
 
+    saved("backup restore --groups-and-pins --yes", saved.secret)
+    assert [len(p.groups) for p in store.people.where()] == [1, 2, 2]
+    assert all(store.pins.check(store.people.get(who), pins[who]) for who in pins)
+    assert saved.reason("3") == "not valid yet"
+
 
 def test_a_restore_says_when_new_backups_need_another_secret(saved):
     assert "New backups need" not in saved.text("backup restore --yes", saved.secret)

@@ -139,8 +139,13 @@ def verify(context: Context, backup: str, secret: bool) -> Reply:
     audited=True,
 )
 @_backup_argument
+@click.option(
+    "--groups-and-pins",
+    is_flag=True,
+    help="Give back the groups and PINs that were lost since, to undo a mistake.",
+)
 @yes_option
-def restore_(context: Context, backup: str, yes: bool) -> Reply:
+def restore_(context: Context, backup: str, groups_and_pins: bool, yes: bool) -> Reply:
     """Replace people and rules with a backup's; it asks for the recovery secret.
 
     BACKUP is a name from 'backup list' or a file of yours; by default the latest. Whoever this
@@ -151,7 +156,7 @@ def restore_(context: Context, backup: str, yes: bool) -> Reply:
     secret = context.front.ask("Recovery secret: ", secret=True)
     with _opened(context, backup) as file:
         progress = context.progress("rows restored")
-        restored = restore(context.device, file, secret, progress)
+        restored = restore(context.device, file, secret, progress, groups_and_pins=groups_and_pins)
     context.record(f"of {_utc(restored.made_at)}")
     lines = list(_report(restored))
     if folder.own_key(context.device) != backup_key(secret):
@@ -180,6 +185,8 @@ def _report(restored: Restored) -> Iterator[str]:
     if restored.kept_without_pin:
         pins = counted(restored.kept_without_pin, "PIN")
         yield f"Not restored: {pins} changed or taken away since; 'person pin' gives a new one."
+    if restored.kept_out_of_groups or restored.kept_without_pin:
+        yield "If those losses were mistakes, restore again with --groups-and-pins."
     if restored.knows_since:
         if restored.rules_back:
             back = ", ".join(restored.rules_back)

@@ -57,6 +57,7 @@ class Knowledge:
     answers: dict[str, Any] = field(default_factory=dict)
     kept: Counter[str] = field(default_factory=Counter)
     """How often each kind of later change has been held against the backup."""
+    gives_back_groups_and_pins: bool = False
 
     @classmethod
     def of(cls, db: Connection) -> "Knowledge":
@@ -93,14 +94,14 @@ class Knowledge:
         if None not in (uses_left, saved["uses_left"]):
             row["uses_left"] = min(uses_left, saved["uses_left"])
         # Of two PINs, the one that was given up may be either: a backup can be the newer.
-        if saved["pin_hash"] not in (None, pin_hash):
+        if saved["pin_hash"] not in (None, pin_hash) and not self.gives_back_groups_and_pins:
             row["pin_hash"] = None
             self.kept["pins"] += 1
         return row
 
     def not_left(self, saved: Rows) -> Rows:
         """The backup's memberships, but for those that this device knows to have ended."""
-        if "groups" not in self.answers:
+        if "groups" not in self.answers or self.gives_back_groups_and_pins:
             return saved
         known, groups = self.answers.get("standings", {}), self.answers["groups"]
         lasting = [

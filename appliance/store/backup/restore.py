@@ -60,7 +60,12 @@ class Restored:
 
 
 def restore(
-    store: DeviceStore, file: BinaryIO, secret: str, progress: Progress = unwatched
+    store: DeviceStore,
+    file: BinaryIO,
+    secret: str,
+    progress: Progress = unwatched,
+    *,
+    groups_and_pins: bool = False,
 ) -> Restored:
     """Replace people and rules with the backup's.
 
@@ -74,6 +79,7 @@ def restore(
     def fill(target: Store) -> Restored:
         with target.database.writing() as db:
             knowledge = salvaged or Knowledge.of(db)
+            knowledge.gives_back_groups_and_pins = groups_and_pins
             if was_blank:
                 target.rename_door(header.door)
             restored = _Filler(target, db, header, knowledge).fill(batches)
