@@ -37,10 +37,6 @@ class Simulator(Visitor):
     def __exit__(self, *_: object) -> None:
         self.rig.close()
 
-    @property
-    def daemon_pid(self) -> int:
-        return self.process("door").pid
-
     def process(self, name: str) -> psutil.Process:
         """`door`, `scanner` or `services`."""
         return wait_until(lambda: self.rig.processes().get(name), f"the {name} process")

@@ -29,10 +29,9 @@ def merge_agreeing(shots: Sequence[Template]) -> list[tuple[Template, list[int]]
     if len(shots) < 2:
         return [(shot, [0]) for shot in shots]
     references = np.linspace(0, len(shots) - 1, min(len(shots), MAX_REFERENCES)).round().astype(int)
-    scores, poses = _compare_all(shots, [shots[index] for index in references])
+    scores, poses = _compare_all(shots, references)
     agree = scores >= claim_threshold(Level.STANDARD)
-    itself = references, np.arange(len(references))
-    agree[itself], scores[itself] = True, 0
+    agree[references, np.arange(len(references))] = True
     merged = []
     left = np.ones(len(shots), bool)
     while left[references].any():
@@ -45,17 +44,18 @@ def merge_agreeing(shots: Sequence[Template]) -> list[tuple[Template, list[int]]
     return merged + [(shots[index], [index]) for index in np.flatnonzero(left).tolist()]
 
 
-def _compare_all(shots: Sequence[Template], references: list[Template]) -> tuple[Array, Array]:
-    """The fused scores and the best poses, with a row for each shot."""
-    codes = ica.encode(references)
-    parts, poses = [], []
-    for probe in map(PosedProbe, shots):
-        found = ica.search(probe, codes)
-        # Doubt guards the door against a shared mark; here it would only part a faint hand's shots.
-        pairs = zip(references, *found, strict=True)
-        parts.append([compare(probe, *pair)._replace(doubt=0) for pair in pairs])
-        poses.append(found[1])
-    return fuse(parts), np.array(poses)
+def _compare_all(shots: Sequence[Template], references: Array) -> tuple[Array, Array]:
+    """The fused scores and the best poses, with a row for each shot. A shot's own score is 0."""
+    codes = ica.encode([shots[index] for index in references])
+    scores = np.zeros((len(shots), len(references)))
+    poses = np.zeros(scores.shape, int)
+    for row, probe in enumerate(map(PosedProbe, shots)):
+        cosines, poses[row] = ica.search(probe, codes)
+        for column in np.flatnonzero(references != row):
+            parts = compare(probe, shots[references[column]], cosines[column], poses[row, column])
+            # Doubt guards the door against a shared mark; here it would part a faint hand's shots.
+            scores[row, column] = fuse(parts._replace(doubt=0))
+    return scores, poses
 
 
 def _average(reference: Template, others: list[tuple[Template, int]]) -> Template:

@@ -8,7 +8,6 @@ from functools import cache
 
 import cv2
 import numpy as np
-from scipy import fft
 
 from appliance.biometrics.arrays import Array, Mask, blur, halved, typical
 from appliance.biometrics.pose import Pose
@@ -48,14 +47,18 @@ def straight_edges(logarithm: Array, from_outline_px: Array, unclipped: Mask, po
 
 
 def _answers(image: Array, along_px: float, directions: int) -> Array:
-    return np.abs(fft.ifft2(fft.fft2(image) * _filters(len(image), along_px, directions)))
+    spectrum = cv2.dft(image, flags=cv2.DFT_COMPLEX_OUTPUT | cv2.DFT_SCALE)
+    waves = (cv2.idft(spectrum * one) for one in _filters(len(image), along_px, directions))
+    return np.stack([cv2.magnitude(*cv2.split(one)) for one in waves])
 
 
 @cache
 def _filters(side_px: int, along_px: float, directions: int) -> Array:
     """Third derivatives of long Gaussians. One-sided, so that their answers have no ripple."""
-    waves = 2 * np.pi * fft.fftfreq(side_px)
+    waves = 2 * np.pi * np.fft.fftfreq(side_px)
     angles = (np.arange(directions) * np.pi / directions)[:, None, None]
     across = (waves * np.cos(angles) + waves[:, None] * np.sin(angles)) * ACROSS_PX
     along = (waves[:, None] * np.cos(angles) - waves * np.sin(angles)) * along_px
-    return (np.maximum(across, 0) ** 3 * np.exp(-(across**2 + along**2) / 2)).astype(np.float32)
+    gains = np.maximum(across, 0) ** 3 * np.exp(-(across**2 + along**2) / 2)
+    # Rounding rids the tails of denormal numbers, which would treble the time.
+    return np.repeat(gains.round(8).astype(np.float32)[..., None], 2, axis=-1)

@@ -92,7 +92,7 @@ def test_many_shots_are_each_compared_with_a_few_and_none_is_lost(monkeypatch):
     monkeypatch.setattr(enrolment, "MAX_REFERENCES", 2)
     shots = [probe(0, 0), probe(0, 1), probe(2), probe(3), probe(1, 0), probe(1, 1), probe(1, 2)]
     assert [members for _, members in merge_agreeing(shots)] == [[4, 5, 6], [0, 1], [2], [3]]
-    assert compare.call_count == 2 * len(shots)
+    assert compare.call_count == 2 * len(shots) - 2
 
 
 @pytest.mark.parametrize("level", Level)
