@@ -61,8 +61,9 @@ def _reduce(frame: Array) -> tuple[Array, float]:
     shrink = 1 / reduction
     while shrink < 0.5:
         frame, shrink = cv2.pyrDown(frame), shrink * 2
-    small = cv2.resize(frame, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_LINEAR)
-    return blur(small.astype(np.float32), 0.7), reduction
+    # In 8 bits, x86 and ARM round differently, which moves the outline and so every score.
+    small = cv2.resize(frame.astype(np.float32), None, fx=shrink, fy=shrink)
+    return blur(small, 0.7), reduction
 
 
 def _without_light_gradient(lit: Array) -> Array:
