@@ -7,8 +7,9 @@ demo: .venv/run-installed
 	@$(BIN)/veingate-sim demo
 
 # More workers than cores: the daemon's tests mostly wait for real time to pass.
+# They fill the cores, so BLAS threads would only get in each other's way.
 test: .venv/dev-installed
-	$(BIN)/pytest -n 5 --dist loadfile --no-loadscope-reorder
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 5 --dist loadfile --no-loadscope-reorder
 
 test-site: .venv/dev-installed
 	$(BIN)/pytest tests/site
