@@ -4,13 +4,12 @@ from collections.abc import Mapping, Sequence
 
 from appliance.biometrics.gallery import Gallery
 from appliance.biometrics.template import Template
-from appliance.settings.recognition import Level
 
 Enrolled = Mapping[str, Sequence[Template]]
 
 
-def gallery_of(enrolled: Enrolled, level: Level = Level.STANDARD) -> Gallery:
-    gallery = Gallery(level)
+def gallery_of(enrolled: Enrolled) -> Gallery:
+    gallery = Gallery()
     for label, templates in enrolled.items():
         add_label(gallery, label, templates)
     return gallery
