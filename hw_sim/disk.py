@@ -1,6 +1,7 @@
 """A state folder that is full or read-only, without the privileges that a mount would need."""
 
 import errno
+import mmap
 import os
 import resource
 from typing import Any
@@ -9,6 +10,7 @@ from hw_sim.board import Fault
 from hw_sim.world import World
 
 CHANGES_TO_A_FOLDER = ("os.remove", "os.rename", "os.mkdir", "os.rmdir", "os.utime")
+_pwrite = os.pwrite
 
 
 def limit_writes(pid: int, faults: frozenset[Fault]) -> None:
@@ -16,6 +18,18 @@ def limit_writes(pid: int, faults: frozenset[Fault]) -> None:
     _, most = resource.getrlimit(resource.RLIMIT_FSIZE)
     failing = faults & {Fault.DISK_FULL, Fault.DISK_READ_ONLY}
     resource.prlimit(pid, resource.RLIMIT_FSIZE, (0 if failing else most, most))
+
+
+def write_in_place(descriptor: int, data: bytes, start: int) -> int:
+    """As `os.pwrite`. A full disk takes what fits in a file's own room; the size limit does not."""
+    try:
+        return _pwrite(descriptor, data, start)
+    except OSError as error:
+        if error.errno != errno.EFBIG or start + len(data) > os.fstat(descriptor).st_size:
+            raise
+    with mmap.mmap(descriptor, 0) as content:
+        content[start : start + len(data)] = data
+    return len(data)
 
 
 def refuse_changes(world: World, event: str, arguments: tuple[Any, ...]) -> None:

@@ -41,12 +41,13 @@ class Rig:
             if changes is not None or not settings_file.exists():
                 write_settings(settings_file, changes or {})
             self.settings = load_settings(settings_file)
+            self.world.boot()
             self.world.wire_up(self.settings.pins)
             Stage(self.world.state_dir).lift()
             links = self.world.folder / "uart", self.world.state_dir / "console"
             self._cable = cleanup.enter_context(closing(SerialCable(*links)))
             helper = cleanup.enter_context(closing(ClockHelper(self.world)))
-            self.unit = Unit(settings_file, self.world.state_dir, helper.address, log)
+            self.unit = Unit(settings_file, self.world, helper.address, log)
             for work in (self._carry_bytes, self._tend_daemon):
                 thread = Thread(target=work, name=work.__name__, daemon=True)
                 thread.start()

@@ -16,7 +16,11 @@ DEFAULTS: Sections = {
         "fire": {"pin": 26, "normally": "closed"},
     },
     "console": {"port": "world/uart"},
-    "store": {"clock_synced_file": "world/clock-synced", "clock_rtc_file": "world/no-rtc"},
+    "store": {
+        "clock_synced_file": "world/clock-synced",
+        "clock_rtc_file": "world/no-rtc",
+        "board_secret_file": "world/board-secret",
+    },
     "kiosk": {"port": 0},
 }
 

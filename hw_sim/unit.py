@@ -11,8 +11,9 @@ from pathlib import Path
 from threading import Event
 
 from appliance.daemon.notify import SERVING
+from appliance.daemon.runtime import RUNTIME_VARIABLE
 from appliance.hardware.time_helper import SOCKET_VARIABLE
-from hw_sim.world import STATE_VARIABLE
+from hw_sim.world import STATE_VARIABLE, World
 
 WATCHDOG_S = 3.0
 STOP_TIMEOUT_S = 10.0
@@ -24,12 +25,13 @@ class Unit:
     """Use it from one thread: the daemon dies with the thread that started it."""
 
     def __init__(
-        self, settings_file: Path, state_dir: Path, time_helper: str, log: int | None
+        self, settings_file: Path, world: World, time_helper: str, log: int | None
     ) -> None:
         self.serving = Event()
         self.process: subprocess.Popen[bytes] | None = None
         self._settings_file = settings_file
-        self._state_dir = state_dir
+        self._state_dir = world.state_dir
+        self._runtime = world.runtime
         self._time_helper = time_helper
         self._log = log
         self._notices = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
@@ -95,6 +97,7 @@ class Unit:
         folders = [STAND_INS, *filter(None, [os.environ.get("PYTHONPATH")])]
         variables["PYTHONPATH"] = os.pathsep.join(map(str, folders))
         variables[STATE_VARIABLE] = str(self._state_dir)
+        variables[RUNTIME_VARIABLE] = str(self._runtime)
         variables[SOCKET_VARIABLE] = self._time_helper
         arguments = [str(os.getpid()), command, "--settings", str(self._settings_file)]
         return subprocess.Popen(

@@ -6,6 +6,7 @@ It lives in files under the state folder, so it outlives the daemon and any proc
 import fcntl
 import os
 import random
+import shutil
 import time
 from dataclasses import dataclass
 from enum import IntEnum
@@ -48,6 +49,9 @@ class World:
         self.state_dir = state_dir.absolute()
         self.folder = self.state_dir / "world"
         self.folder.mkdir(parents=True, exist_ok=True)
+        self.runtime = self.folder / "run"
+        """Stands for the folder in memory that systemd gives the daemon."""
+        self.board_secret = self.folder / "board-secret"
         self._board = map_board(self.folder / "board")
         self._lines: list[Line] = list(self._board.lines)
 
@@ -60,6 +64,13 @@ class World:
     def is_running(self) -> bool:
         """Whether a rig keeps a daemon running here."""
         return (self.folder / "rig").exists() and _is_locked(self.folder / "rig")
+
+    def boot(self) -> None:
+        """Empty the memory, and let the board offer its secret."""
+        shutil.rmtree(self.runtime, ignore_errors=True)
+        self.runtime.mkdir(mode=0o700)
+        if not self.board_secret.exists():
+            self.board_secret.write_bytes(os.urandom(32))
 
     def wire_up(self, pins: "PinSettings") -> None:
         """Connect the loads and the contacts where the settings expect them."""

@@ -46,6 +46,8 @@ class Context:
     """Lasts from login to logout, in memory."""
     command: str = ""
     recorded: list[Entry] = field(default_factory=list)
+    confirmed: set[str] = field(default_factory=set)
+    """So that a command that is run once more does not ask once more."""
 
     @property
     def appliance(self) -> Appliance:
@@ -56,6 +58,10 @@ class Context:
     @property
     def device(self) -> DeviceStore:
         return self.appliance.store
+
+    @property
+    def is_on_device(self) -> bool:
+        return self.running is not None and self.store is self.running.store
 
     def record(self, detail: str = "", person: Person | None = None) -> None:
         """Log this command. `detail` must hold no name or ID, since events outlive erasure."""
@@ -85,10 +91,11 @@ class Context:
 
     def confirm(self, question: str, yes: bool) -> None:
         """Go on only with `--yes`, or if the admin types the whole word."""
-        if yes:
+        if yes or question in self.confirmed:
             return
         if not self.front.interactive:
             raise CommandError(f"{question} Add --yes to go ahead")
         self.front.say(question)
         if self.front.ask("Type yes to go ahead: ").strip().lower() != "yes":
             raise CommandError("nothing was changed")
+        self.confirmed.add(question)

@@ -3,7 +3,7 @@
 import logging
 import traceback
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -13,10 +13,12 @@ from appliance.admin.context import LOCAL_ACTOR, Context
 from appliance.admin.errors import CommandError, HangUpError, UsageError
 from appliance.admin.help import command_help, find_command, help_on, unknown_command, usage
 from appliance.admin.reply import Reply, done
+from appliance.admin.revoking import revoke_here
 from appliance.admin.site_routing import route, take_user
 from appliance.admin.table import Command, Scope
 from appliance.errors import VeingateError
 from appliance.store.audit import Entry, Kind
+from appliance.store.errors import UnwritableError
 
 MAX_WORDS = 2000
 
@@ -38,7 +40,7 @@ def run(words: Sequence[str], context: Context) -> Reply:
     command, rest = found
     if "--help" in rest:
         return done(command_help(command))
-    context = replace(context, command=command.name, recorded=[])
+    context = replace(context, command=command.name, recorded=[], confirmed=set())
     _check_role(command, context)
     parameters = _parse(command, rest)
     try:
@@ -61,7 +63,10 @@ def _call(command: Command, context: Context, parameters: dict[str, Any]) -> Rep
             reply = command.handler(context, **parameters)
             if command.audited and not context.recorded:
                 context.record()
-    except VeingateError:
+    except VeingateError as error:
+        if command.revokes and isinstance(error, UnwritableError) and context.is_on_device:
+            with suppress(UnwritableError):
+                return revoke_here(command, context, parameters, error)
         # The reason is left out, since it may name a person.
         if command.audited and (whole or not context.recorded):
             context.record("failed")

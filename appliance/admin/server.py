@@ -70,7 +70,9 @@ class AdminSocket:
 
     def __init__(self, appliance: Appliance) -> None:
         self._appliance = appliance
-        self._path = appliance.store.state / SOCKET_NAME
+        self._address = appliance.store.state / SOCKET_NAME
+        # A read-only disk takes no new socket, but keeps a link to one in memory.
+        self._path = (appliance.store.runtime or appliance.store.state) / SOCKET_NAME
         self._slots = threading.BoundedSemaphore(MAX_CLIENTS)
         self._thread = threading.Thread(target=self._listen, name="admin socket", daemon=True)
         self._listener: socket.socket | None = None
@@ -80,7 +82,9 @@ class AdminSocket:
         try:
             self._bind()
         except OSError as error:
-            logger.error("'veingate admin' cannot work until %s can be made: %s", self._path, error)
+            logger.error(
+                "'veingate admin' cannot work until %s can be made: %s", self._address, error
+            )
         self._thread.start()
         return self
 
@@ -94,6 +98,9 @@ class AdminSocket:
                 self._path.unlink()
 
     def _bind(self) -> None:
+        if self._address.resolve() != self._path.resolve():
+            self._address.unlink(missing_ok=True)
+            self._address.symlink_to(self._path)
         self._path.unlink(missing_ok=True)
         with socket.socket(socket.AF_UNIX) as listener:
             with socket_address(self._path.parent) as address:

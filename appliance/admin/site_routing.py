@@ -5,24 +5,32 @@ out. Without one, reading commands show the door's copy.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from appliance.access.person import Person
+from appliance.access.revocation import Loss
 from appliance.admin.context import Context
 from appliance.admin.errors import CommandError, UsageError
 from appliance.admin.reply import Reply, done
+from appliance.admin.revoking import revoke_here
 from appliance.admin.table import Command, Scope
 from appliance.errors import VeingateError
 from appliance.site.credential import Credential, Login
+from appliance.site.errors import OutdatedError, UnreachableError
 from appliance.site.membership import Membership
+from appliance.store.errors import UnwritableError
 
 if TYPE_CHECKING:
     from appliance.site.office import Office
 
 LOGIN, USER, OFFICE = "site login", "site user", "site office"
 """Keys of `Context.session`."""
+
+_HERE_ONLY = (
+    "That holds at this door only. For every door, run it with 'site login' or --as USER once the "
+    "site can be reached, or use 'site revocations --confirm'."
+)
 
 Run = Callable[[Context], Reply]
 
@@ -42,6 +50,8 @@ def route(command: Command, context: Context, parameters: dict[str, Any], run: R
     site = context.running.site if context.running else None
     if context.running is None and command.name == "why" and not parameters["door"]:
         raise UsageError("say at which door, with --door")
+    if context.running is None and command.name not in ("site upgrade", "site status", "help"):
+        context.session[OFFICE].require_present_format()
     if site is None:
         return run(context)
     if command.scope is Scope.DEVICE:
@@ -51,9 +61,11 @@ def route(command: Command, context: Context, parameters: dict[str, Any], run: R
         return reply
     if site.credential is None:
         return run(context)
-    works_offline = {"person suspend": _suspend, "person resume": _resume}.get(command.name)
-    if works_offline and (person := context.store.people.find(parameters["person_id"])):
-        return works_offline(command, context, person, run)
+    here_first = {"person suspend": _suspend, "person resume": _resume}.get(command.name)
+    if here_first and context.store.people.find(parameters["person_id"]):
+        return here_first(command, context, parameters, run)
+    if command.revokes:
+        return _revoke(command, context, parameters, run)
     # Only the door knows of its own suspensions, and whether it still trusts its copy.
     about_here = command.name == "why" and not parameters["door"]
     if about_here and context.store.people.find(parameters["person_id"]):
@@ -86,20 +98,25 @@ def ask_login(context: Context, user: str | None) -> Login:
     return Login(address=credential.login.address, user=user, password=password)
 
 
+def own_login(context: Context) -> Login:
+    if not has_login(context) and not context.front.interactive:
+        raise _needs_site(context)
+    return context.session.get(LOGIN) or ask_login(context, context.session.get(USER))
+
+
+def _needs_site(context: Context) -> CommandError:
+    cause = membership(context)[0].problem or "put --as USER before it"
+    return CommandError(f"'{context.command}' needs the site: {cause}")
+
+
 @contextmanager
 def at_site(context: Context) -> Iterator[Context]:
     """The context with the site's store and the admin's name and role there."""
     from appliance.site.office import open_office
 
-    site, _ = membership(context)
-    if not has_login(context) and not context.front.interactive:
-        needs = f"'{context.command}' needs the site"
-        raise CommandError(
-            f"{needs}: {site.problem}" if site.problem else f"{needs}: put --as USER before it"
-        )
-    login = context.session.get(LOGIN) or ask_login(context, context.session.get(USER))
-    with open_office(login, context.device.door, context.front.say) as office:
+    with open_office(login := own_login(context), context.device.door, context.front.say) as office:
         context.session[LOGIN] = login
+        office.require_present_format()
         yield in_office(context, office)
 
 
@@ -121,39 +138,46 @@ def _run_at_site(command: Command, context: Context, run: Run) -> Reply:
     return reply
 
 
-def _suspend(command: Command, context: Context, person: Person, run: Run) -> Reply:
+def _revoke(command: Command, context: Context, parameters: dict[str, Any], run: Run) -> Reply:
+    """Take access away at the site or, while that cannot be done, at this door."""
+    if membership(context)[0].problem and not has_login(context):
+        return revoke_here(command, context, parameters, _needs_site(context), _HERE_ONLY)
+    try:
+        return _run_at_site(command, replace(context, recorded=[]), run)
+    except (UnreachableError, OutdatedError, UnwritableError) as error:
+        reply = revoke_here(command, context, parameters, error, _HERE_ONLY)
+        return replace(reply, failure=str(error))
+
+
+def _suspend(command: Command, context: Context, parameters: dict[str, Any], run: Run) -> Reply:
     """Suspend here first: that must not depend on the server, or even wait for it."""
     site, _ = membership(context)
+    person = context.store.people.get(parameters["person_id"])
     was_barred = person in site.suspended_here()
-    _bar_here(context, person, True)
-    text = f"{person.name} is suspended at this door only."
+    here = revoke_here(command, context, parameters, _needs_site(context), _HERE_ONLY)
     if not (has_login(context) or (context.front.interactive and not site.problem)):
-        return done(f"{text} For every door, use 'site login' or --as USER.", id=person.id)
+        return here
     try:
         reply = _run_at_site(command, replace(context, recorded=[]), run)
     except VeingateError as error:
-        return replace(done(text, id=person.id), failure=str(error))
+        return replace(here, failure=str(error))
     # Once the site's suspension is here, a 'person resume' typed anywhere must work here too.
     if not was_barred and site.catch_up(say=context.front.say):
-        context.store.people.suspend_locally(person, False)
+        with suppress(UnwritableError):
+            site.lift_own(context.store.revocations.standing(Loss.SUSPENSION, person.key))
     return reply
 
 
-def _resume(command: Command, context: Context, person: Person, run: Run) -> Reply:
-    if person not in membership(context)[0].suspended_here():
+def _resume(command: Command, context: Context, parameters: dict[str, Any], run: Run) -> Reply:
+    site, store = membership(context)[0], context.store
+    person = store.people.get(parameters["person_id"])
+    if not any(r.door for r in store.revocations.standing(Loss.SUSPENSION, person.key)):
         return _run_at_site(command, context, run)
-    if has_login(context):
-        reply = _run_at_site(command, replace(context, recorded=[]), run)
-        _bar_here(context, person, False)
-        return reply
-    _bar_here(context, person, False)
-    text = f"This door's own suspension of {person.name} has ended."
-    if context.store.people.get(person.id).suspended:
-        text += " The site's goes on; to end it, use 'site login' or --as USER."
-    return done(text, id=person.id)
-
-
-def _bar_here(context: Context, person: Person, barred: bool) -> None:
-    with context.store.database.writing():
-        context.store.people.suspend_locally(person, barred)
+    reply = has_login(context) and _run_at_site(command, replace(context, recorded=[]), run)
+    with store.database.writing():
+        site.lift_own(store.revocations.standing(Loss.SUSPENSION, person.key))
         context.record("at this door", person)
+    text = f"This door's own suspension of {person.name} has ended."
+    if store.people.get(person.id).suspended:
+        text += " The site's goes on; to end it, use 'site login' or --as USER."
+    return reply or done(text, id=person.id)

@@ -41,6 +41,7 @@ class Command:
     examples: tuple[str, ...]
     audited: bool
     talks: bool
+    revokes: bool
 
     @property
     def summary(self) -> str:
@@ -57,18 +58,23 @@ def command(
     *examples: str,
     audited: bool = False,
     talks: bool = False,
+    revokes: bool = False,
 ) -> Callable[[Handler], Handler]:
     """Register `handler(context, **parameters)`, above its `click.argument`s and `option`s.
 
     A `SITE_WRITE` handler runs in one transaction with its event, unless it `talks` (asks, or
     moves files) and so must open its own. Such commands and `audited` ones are always logged:
     by the handler's `context.record`, or else by name alone.
+
+    If a command that `revokes` meets a full disk or an absent site, it is run once more. It then
+    takes effect if all that it does is to take access away.
     """
 
     def register(handler: Handler) -> Handler:
         parser = click.command(name, add_help_option=False)(handler)
         logged = audited or scope is Scope.SITE_WRITE
-        _table[name] = Command(name, parser, handler, roles, scope, examples, logged, talks)
+        traits = (logged, talks, revokes)
+        _table[name] = Command(name, parser, handler, roles, scope, examples, *traits)
         return handler
 
     return register

@@ -5,10 +5,14 @@ from datetime import datetime, tzinfo
 from typing import Any
 
 from appliance.access.person import Person
+from appliance.access.revocation import Loss, Revocation
 from appliance.access.rules import personal_bar
 from appliance.admin.reply import Reply, counted, listing
 from appliance.admin.times import iso_time
+from appliance.store.batches import batches
 from appliance.store.history import Event
+from appliance.store.models import people as people_table
+from appliance.store.store import Store
 
 ERASED = "(erased)"
 EVENT_COLUMNS = ("time", "door", "kind", "person", "name", "admin", "detail", "score", "flags")
@@ -42,6 +46,28 @@ def people_listing(people: Sequence[Person], now: datetime) -> Reply:
     rows = [person_row(person, now) for person in people]
     columns = ("id", "name", "groups", "hands", "pin", "state")
     return listing(rows, columns, counted(len(rows), "person", "people"))
+
+
+def revocation_rows(store: Store, revocations: Sequence[Revocation]) -> list[dict[str, Any]]:
+    zone, known = store.policy.zone(), dict[str, Person]()
+    for subjects in batches({revocation.subject for revocation in revocations}):
+        known |= {p.key: p for p in store.people.where(people_table.c.key.in_(subjects))}
+    rows = []
+    for r in revocations:
+        person = known.get(r.subject)
+        what = {Loss.RULE: r.subject, Loss.GROUP: r.subject, Loss.CODE: None}.get(r.kind, r.item)
+        rows.append(
+            {
+                "key": r.key,
+                "time": iso_time(r.at or None, zone),
+                "kind": str(r.kind),
+                "id": person and person.id,
+                "name": person and person.name,
+                "what": f"{r.uses} left" if r.uses is not None else r.day or what,
+                "door": r.door,
+            }
+        )
+    return rows
 
 
 def event_row(event: Event, zone: tzinfo | None) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """What is kept of a hand: no intensities, only its ridge field, masks and line segments."""
 
 import struct
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,9 @@ from appliance.biometrics.pose import Pose
 from appliance.biometrics.ridges import FIELD_PX
 from appliance.errors import VeingateError
 
-FORMAT_VERSION = 1
+FORMAT_STEPS: list[Callable[[bytes], bytes]] = []
+"""Each brings a stored template to the next format as it is read, so that nobody enrols again."""
+FORMAT_VERSION = len(FORMAT_STEPS) + 1
 _MAGIC = b"VGT"
 _HEADER = struct.Struct("<3sBBBf")  # magic, version, pose, number of segments, chance
 _POSES = (Pose.FIST, Pose.OPEN)
@@ -23,6 +26,10 @@ _TYPICAL_STEPS = 24  # A field's root mean square in stored units; peaks reach a
 
 class TemplateError(VeingateError):
     """Stored bytes are not a template that this version can read."""
+
+
+class NewerTemplateError(TemplateError):
+    """A newer release made it. Nothing is wrong with it."""
 
 
 @dataclass(frozen=True)
@@ -57,11 +64,8 @@ class Template:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Template":
-        if len(data) < _HEADER.size or not data.startswith(_MAGIC):
-            raise TemplateError("not a hand template")
-        _, version, pose, count, chance = _HEADER.unpack_from(data)
-        if version != FORMAT_VERSION:
-            raise TemplateError(f"the template has format {version}: upgrade veingate to read it")
+        data = _in_present_format(data)
+        _, _, pose, count, chance = _HEADER.unpack_from(data)
         body = np.frombuffer(data, np.uint8, offset=_HEADER.size)
         segments = body[_FIELD_BYTES + _MASK_BYTES :]
         whole = len(body) == _FIELD_BYTES + _MASK_BYTES + 4 * count
@@ -78,3 +82,14 @@ class Template:
             pose=_POSES[pose],
             chance=chance,
         )
+
+
+def _in_present_format(data: bytes) -> bytes:
+    if len(data) < _HEADER.size or not data.startswith(_MAGIC) or not data[len(_MAGIC)]:
+        raise TemplateError("not a hand template")
+    version = data[len(_MAGIC)]
+    if version > FORMAT_VERSION:
+        raise NewerTemplateError(f"the template has format {version}: upgrade veingate to read it")
+    for step in FORMAT_STEPS[version - 1 :]:
+        data = step(data)
+    return data

@@ -11,6 +11,7 @@ SUMMARIES = {
     "compare": "Score each image against every hand of a gallery.",
     "inspect": "Draw each stage of recognition.",
     "evaluate": "Measure every method on a data set.",
+    "downgrade": "Go back to an earlier release's format.",
     "safe-state": "Drive every output low.",
 }
 

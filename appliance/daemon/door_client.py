@@ -4,13 +4,12 @@ import select
 import time
 from concurrent.futures import Future
 from itertools import count
-from pathlib import Path
 from queue import SimpleQueue
 from threading import Lock, Thread
 
 from appliance.access.door_messages import REQUEST_LIFE_S, DoorStatus, Lockdown, Refusal, Request
 from appliance.daemon.link import Link
-from appliance.daemon.lockdown import remember_lockdown
+from appliance.daemon.lockdown import LockdownMarker
 from appliance.daemon.messages import Ask, Beat, Reply
 from appliance.errors import VeingateError
 
@@ -28,11 +27,11 @@ class DoorSilentError(VeingateError):
 class DoorClient:
     """Safe to share between threads. Its own thread only listens and beats."""
 
-    def __init__(self, link: Link, state_dir: Path) -> None:
+    def __init__(self, link: Link, lockdown: LockdownMarker) -> None:
         self.news: SimpleQueue[tuple[object, int | None] | None] = SimpleQueue()
         """Every message but the replies, with its descriptor; None once the door loop hangs up."""
         self._link = link
-        self._state_dir = state_dir
+        self._lockdown = lockdown
         self._changing_lockdown = Lock()
         self._numbers = count(1)
         self._replies: dict[int, Future[Refusal | None]] = {}
@@ -55,7 +54,11 @@ class DoorClient:
             try:
                 return self._ask(request)
             finally:
-                remember_lockdown(self._state_dir, request.on)
+                self._lockdown.remember(request.on)
+
+    def mend_lockdown(self) -> None:
+        with self._changing_lockdown:
+            self._lockdown.mend()
 
     def status(self) -> DoorStatus:
         """It shows the effect of every request that has been answered."""

@@ -17,10 +17,11 @@ from appliance.access.door_signals import Indicator, Signals
 from appliance.daemon.door_pins import DoorPins
 from appliance.daemon.journal import print_event
 from appliance.daemon.link import Link
-from appliance.daemon.lockdown import is_locked_down
+from appliance.daemon.lockdown import LockdownMarker
 from appliance.daemon.messages import Ask, Busy, Logged, Reply, ScannerStarted, Serving, Trouble
 from appliance.daemon.notify import SERVING, Notifier
 from appliance.daemon.outbox import Outbox
+from appliance.daemon.runtime import runtime_folder
 from appliance.daemon.safe_state import drive_low
 from appliance.daemon.supervisor import Role, Supervisor
 from appliance.scanner.messages import OVERDUE_S, START_OVERDUE_S
@@ -67,7 +68,8 @@ class DoorLoop:
         self._serving = False
         self._started_at_s = self._notify_at_s = now_s
         active = frozenset(which for which, on in pins.read(now_s).items() if on)
-        self._commit(door.start(active, is_locked_down(settings.state_dir), now_s))
+        locked_down = LockdownMarker(settings.state_dir, runtime_folder()).recall()
+        self._commit(door.start(active, locked_down, now_s))
         self._darken_rings()
 
     def turn(self, readable: list[Link]) -> None:

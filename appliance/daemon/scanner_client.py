@@ -48,7 +48,8 @@ class ScannerClient:
         self._connection: Connection | None = None
         self._reader: Thread | None = None
         self._sending, self._syncing = Lock(), Lock()
-        self._in_gallery: set[str] = set()
+        self._in_gallery: dict[str, int] = {}
+        """Each hand's edition."""
         self._requests = count(1)
         self._exams: dict[int, Future[tuple[Finding, ...]]] = {}
         hands.watch(self.sync_gallery)
@@ -75,14 +76,16 @@ class ScannerClient:
             if self._connection is None:
                 return
             try:
-                stored = self._hands.ids()
-                if gone := self._in_gallery - stored:
+                stored = self._hands.editions()
+                if gone := [key for key, _ in self._in_gallery.items() - stored.items()]:
                     self.send(RemoveHands(tuple(gone)))
-                    self._in_gallery -= gone
-                new = (EnrolledHand(*hand) for hand in self._hands.load(stored - self._in_gallery))
+                    self._in_gallery = dict(self._in_gallery.items() & stored.items())
+                    self._hands.too_new -= set(gone)
+                wanted = stored.keys() - self._in_gallery.keys()
+                new = (EnrolledHand(*hand) for hand in self._hands.load(wanted))
                 for batch in batches(new, HANDS_A_BATCH):
                     self.send(AddHands(tuple(batch)))
-                    self._in_gallery.update(hand.hand_id for hand in batch)
+                    self._in_gallery |= {hand.hand_id: stored[hand.hand_id] for hand in batch}
             except StoreError:
                 # Safe meanwhile, since each decision asks the store whether the hand still counts.
                 self.gallery_is_stale = True
@@ -132,12 +135,15 @@ class ScannerClient:
         match report:
             case Ready():
                 with self._syncing:
-                    self._connection, self._in_gallery = connection, set()
+                    self._connection, self._in_gallery = connection, {}
                 self.sync_gallery()
             case Health():
                 self._health = report
-            case HandsUnreadable(hand_ids):
-                log.error("%d stored hands are damaged and were left out", len(hand_ids))
-                self._hands.unreadable.update(hand_ids)
+            case HandsUnreadable(damaged, too_new):
+                log.error(
+                    "%d stored hands cannot be read and were left out", len(damaged + too_new)
+                )
+                self._hands.unreadable.update(damaged)
+                self._hands.too_new.update(too_new)
             case Examined(request, findings) if answer := self._exams.pop(request, None):
                 answer.set_result(findings)

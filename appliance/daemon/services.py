@@ -1,7 +1,7 @@
 """Wires the store, the kiosk, the console and the building's systems to the door and scanner."""
 
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from queue import Empty
 from typing import TYPE_CHECKING
 
@@ -11,7 +11,9 @@ from appliance.admin.service import serving
 from appliance.daemon.door_client import DoorClient
 from appliance.daemon.entrance import PanelEntrance, RelayEntrance
 from appliance.daemon.journal import describe, print_event
+from appliance.daemon.lost_settings import check_for_lost_settings
 from appliance.daemon.messages import Happened, Logged, ScannerStarted, Serving, Trouble
+from appliance.daemon.runtime import runtime_folder
 from appliance.daemon.scanner_client import ScannerClient
 from appliance.errors import VeingateError
 from appliance.kiosk.service import open_kiosk
@@ -31,6 +33,9 @@ ANNOUNCED_AS = {Kind.GRANTED: "granted", Kind.DENIED: "denied", Kind.FAILED: "de
 
 class Services:
     def __init__(self, settings: Settings, door: DoorClient, cleanup: ExitStack) -> None:
+        self._settings = settings
+        self._cleanup = cleanup
+        self._awaits_store = True
         self._door = door
         self._logged_faults: dict[str, str] = {}
         self._scanner_faults: dict[str, str] = {}
@@ -39,15 +44,14 @@ class Services:
         self._shown_faults: dict[str, str] = {}
         self._reader: Reader | None = None
         self._mqtt: Publisher | None = None
-        store = DeviceStore(settings.state_dir, settings.store)
+        store = DeviceStore(settings.state_dir, settings.store, runtime=runtime_folder())
         self._store = cleanup.enter_context(store)
         self._site = cleanup.enter_context(Membership(store, settings.site))
         self._scanner = ScannerClient(store.hands)
         entrance = (
             self._open_reader(settings, cleanup) if settings.osdp.port else RelayEntrance(door)
         )
-        if settings.mqtt.host:
-            self._open_mqtt(settings, cleanup)
+        self._start_with_store()
         self._kiosk = cleanup.enter_context(
             open_kiosk(settings.kiosk, settings.state_dir, store, entrance, self._scanner)
         )
@@ -95,7 +99,20 @@ class Services:
         if isinstance(report, Health):
             self._door.news.put((report, None))  # So that even a brief fault is logged.
 
+    def _start_with_store(self) -> None:
+        """The store may come into service late, as when its key is on media mounted later."""
+        if self._store.database.damage:
+            return
+        self._awaits_store = False
+        with suppress(VeingateError):
+            check_for_lost_settings(self._settings, self._store)
+        if self._settings.mqtt.host:
+            self._open_mqtt(self._settings, self._cleanup)
+
     def _check_faults(self) -> None:
+        if self._awaits_store:
+            self._start_with_store()
+        self._door.mend_lockdown()
         if self._scanner.gallery_is_stale:
             self._scanner.sync_gallery()
         own = self._failed_starts | self._site.faults() | self._kiosk.faults
@@ -135,6 +152,9 @@ class Services:
         except VeingateError as error:
             self._failed_starts["mqtt"] = str(error)
             return
+
+        with suppress(VeingateError):
+            mqtt.show(self._door.status())
 
         def announce(entry: Entry) -> None:
             if kind := ANNOUNCED_AS.get(entry.kind):

@@ -37,7 +37,7 @@ def from_hand(desk: Desk, answer: Answer, claimed: Person | None = None) -> Proo
         case Decided(decision=Decision(Outcome.MATCH, str(person_id)) as decision):
             person = desk.store.people.find(person_id)
             # The scanner's gallery may lag behind an erasure.
-            if person and desk.store.hands.belongs_to(decision.hand_id or "", person.key):
+            if person and desk.store.hands.belongs_to(decision.hand_id or "", person):
                 return Proof(person, Factors.HAND, answer.captured_at_s, decision)
             entry = Entry(Kind.FAILED, "hand no longer enrolled")
         case Decided(decision=decision):

@@ -28,7 +28,10 @@ def withdraw(desk: Desk) -> Dialogue[View | None]:
     )
     if (yield from choose(Prompt(question, cue=Cue.ACCEPTED, patience_s=SIGNED_IN_S))) == "keep":
         return None
-    with desk.store.database.writing(AT_THE_DOOR_WAIT_S):
+
+    def erase() -> None:
         desk.store.enrolment.withdraw(person)
         desk.record(Kind.ENROLMENT, f"withdrew hand data, shown by {proof.factors}", person)
+
+    desk.store.revocations.insist(erase, AT_THE_DOOR_WAIT_S)
     return View(Screen.WITHDRAWN, note="other_doors" if desk.store.secrets.has(SITE) else "")

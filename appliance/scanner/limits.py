@@ -1,6 +1,8 @@
 """The limits that liveness holds a hand to: the simulator's until the device is commissioned."""
 
 import math
+import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -13,6 +15,7 @@ from appliance.scanner.sequence import Sequence
 from appliance.store.files import write_whole
 
 LIMITS_FILE = "liveness.json"
+SPARE_FILE = "liveness.spare.json"
 MIN_SAMENESS = 0.4
 LOWEST_RELIEF_LIMIT = 0.08
 HIGHEST_AMBIENT_LIMIT = 0.6
@@ -32,15 +35,14 @@ DEFAULT_LIMITS = Limits(version=1, max_ambient=0.45, min_relief=0.11)
 class Liveness:
     def __init__(self, enabled: bool, state_dir: Path) -> None:
         self.enabled = enabled
-        self._path = state_dir / LIMITS_FILE
-        self.limits = DEFAULT_LIMITS
-        self.damaged = False
-        try:
-            self.limits = Limits.model_validate_json(self._path.read_bytes())
-        except FileNotFoundError:
-            pass
-        except (OSError, ValidationError):
-            self.damaged = True
+        self._paths = (state_dir / LIMITS_FILE, state_dir / SPARE_FILE)
+        saved = [_read(path) for path in self._paths]
+        self.limits = next(filter(None, saved), DEFAULT_LIMITS)
+        self.damaged = not any(saved) and any(map(os.path.lexists, self._paths))
+        """The defaults may be looser than what was lost, so they are not used."""
+        if any(saved) and saved[0] != saved[1]:
+            with suppress(OSError):
+                self.commission(self.limits)
 
     @property
     def state(self) -> LivenessState:
@@ -64,5 +66,13 @@ class Liveness:
         return None
 
     def commission(self, limits: Limits) -> None:
-        write_whole(self._path, limits.model_dump_json())
+        for path in self._paths:
+            write_whole(path, limits.model_dump_json())
         self.limits, self.damaged = limits, False
+
+
+def _read(path: Path) -> Limits | None:
+    try:
+        return Limits.model_validate_json(path.read_bytes())
+    except (OSError, ValidationError):
+        return None

@@ -143,6 +143,8 @@ class HandsUnreadable:
     """These templates of an `AddHands` were damaged and left out."""
 
     hand_ids: tuple[str, ...]
+    too_new: tuple[str, ...] = ()
+    """Those that are whole, but have the format of a newer release."""
 
 
 @dataclass(frozen=True)

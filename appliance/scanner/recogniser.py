@@ -5,12 +5,13 @@ from appliance.biometrics.enrolment import merge_shots
 from appliance.biometrics.gallery import Gallery
 from appliance.biometrics.pipeline import scan
 from appliance.biometrics.retry import Hint, Retry
-from appliance.biometrics.template import Template, TemplateError
+from appliance.biometrics.template import NewerTemplateError, Template, TemplateError
 from appliance.scanner.limits import Liveness
 from appliance.scanner.messages import (
     Decided,
     Enrol,
     EnrolledHand,
+    HandsUnreadable,
     MergeShots,
     Mode,
     NotLive,
@@ -34,16 +35,15 @@ class Recogniser:
         self._gallery = Gallery(level)
         self.mode: Mode = Pause(turn=0)
 
-    def add(self, hands: tuple[EnrolledHand, ...]) -> tuple[str, ...]:
-        """Returns the hands whose templates are damaged."""
-        unreadable = []
+    def add(self, hands: tuple[EnrolledHand, ...]) -> HandsUnreadable | None:
+        damaged, too_new = list[str](), list[str]()
         for hand in hands:
             try:
                 self._gallery.add(hand.hand_id, hand.person_id, hand.template)
-            except TemplateError:
+            except TemplateError as error:
                 self._gallery.remove(hand.hand_id)
-                unreadable.append(hand.hand_id)
-        return tuple(unreadable)
+                (too_new if isinstance(error, NewerTemplateError) else damaged).append(hand.hand_id)
+        return HandsUnreadable(tuple(damaged), tuple(too_new)) if damaged or too_new else None
 
     def remove(self, hand_ids: tuple[str, ...]) -> None:
         for hand_id in hand_ids:

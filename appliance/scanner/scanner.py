@@ -45,7 +45,7 @@ class Scanner:
         match command:
             case messages.AddHands():
                 if unreadable := self._recogniser.add(command.hands):
-                    self._send(messages.HandsUnreadable(unreadable))
+                    self._send(unreadable)
             case messages.RemoveHands():
                 self._recogniser.remove(command.hand_ids)
             case messages.MergeShots():
@@ -108,6 +108,8 @@ class Scanner:
     def _task(self) -> Task | None:
         if self._exam and self._exam.takes_placement:
             return self._exam
+        if self._liveness.damaged and self._liveness.enabled:
+            return None
         return None if isinstance(self._recogniser.mode, messages.Pause) else self._recogniser
 
     def _begin(self, exam: Exam) -> None:
@@ -136,7 +138,9 @@ class Scanner:
 
     def _report_health(self, faults: dict[Fault, str]) -> None:
         if self._liveness.damaged:
-            faults[Fault.LIMITS] = f"{LIMITS_FILE} is damaged: run 'commission hand' again"
+            faults[Fault.LIMITS] = (
+                f"{LIMITS_FILE} is damaged, so no hand is read: run 'commission hand' again"
+            )
         health = messages.Health(faults, self._liveness.state)
         if health != self._health:
             self._health = health

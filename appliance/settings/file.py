@@ -1,7 +1,7 @@
 """The settings file as a whole, and its loader."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, get_args
@@ -22,6 +22,8 @@ from appliance.settings.site import SiteSettings
 from appliance.settings.store import StoreSettings
 
 MAX_SETTINGS_BYTES = 1 << 20
+FORMAT_STEPS: list[Callable[[dict[str, Any]], dict[str, Any]]] = []
+"""Each brings a file's content to the next format. The owner's file is never rewritten."""
 
 
 class SettingsError(VeingateError):
@@ -48,12 +50,23 @@ class Settings(Section):
 def load_settings(path: Path) -> Settings:
     """Read and check the file, and make its paths absolute."""
     try:
-        settings = Settings.model_validate(read_toml(path))
+        settings = Settings.model_validate(_in_present_format(read_toml(path), path))
     except ValidationError as error:
         problems = "; ".join(_explain(problem) for problem in error.errors())
         raise SettingsError(f"{path}: {problems}") from None
     state_dir = path.absolute().parent / settings.state_dir
-    return _anchored(settings.model_copy(update={"state_dir": state_dir}), state_dir)
+    return _anchored(settings, state_dir, state_dir=state_dir)
+
+
+def _in_present_format(content: dict[str, Any], path: Path) -> dict[str, Any]:
+    written_in = content.pop("format", 1)
+    if type(written_in) is not int or written_in < 1:
+        raise SettingsError(f"{path}: format: should be a whole number, at least 1")
+    if written_in > len(FORMAT_STEPS) + 1:
+        raise SettingsError(f"{path}: it has format {written_in}, from a newer release")
+    for step in FORMAT_STEPS[written_in - 1 :]:
+        content = step(content)
+    return content
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -100,7 +113,8 @@ def _keys_under(location: tuple[str, ...]) -> list[str]:
     return list(section.model_fields)
 
 
-def _anchored(value: Any, folder: Path) -> Any:
+def _anchored(value: Any, folder: Path, **replaced: Any) -> Any:
     if isinstance(value, BaseModel):
-        return value.model_copy(update={name: _anchored(item, folder) for name, item in value})
+        fields = {name: _anchored(item, folder) for name, item in value}
+        return value.model_construct(value.model_fields_set, **fields | replaced)
     return folder / value if isinstance(value, Path) else value

@@ -9,14 +9,17 @@ from appliance.settings.section import Section
 
 class StoreSettings(Section):
     key_file: Path = Path("keys.json")
-    """The keys to the templates, relative to the state folder. On other media than the database,
-    a stolen SD card gives no template away."""
+    """The keys to the templates, relative to the state folder."""
+    board_secret_file: Path = Path("/run/veingate-board/secret")
+    """Where the board's own secret appears at boot, if the installer was allowed to use it. The
+    keys are then sealed with it, so that an SD card alone gives no template away."""
     backup_folder: Path = Path("backups")
     """Where backups go, relative to the state folder. Use other media than the SD card."""
     backup_every_hours: float = Field(default=24, ge=0, le=24 * 31)
     """The time between scheduled backups; 0 turns them off."""
     backup_keep_days: int = Field(default=30, ge=1, le=3650)
-    """Backups older than this are deleted, and with them the last trace of an erased person."""
+    """Backups older than this are deleted, and with them the last trace of an erased person. The
+    newest good one always stays."""
     event_keep_days: int = Field(default=365, ge=1, le=3650)
     """Events older than this are deleted."""
     max_events: int = Field(default=1_000_000, ge=100, le=50_000_000)

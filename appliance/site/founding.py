@@ -1,20 +1,20 @@
 """Making a site out of one door, and adding further doors to it."""
 
-import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from importlib.resources import files
 from typing import Any
 
 from sqlalchemy import Connection, Table, select
 
+from appliance.access.revocation import Loss
 from appliance.site.credential import Credential, Login, site_cipher
 from appliance.site.errors import SiteError
-from appliance.site.extras import needs_extra
 from appliance.site.office import Office, driver_of, open_office
 from appliance.site.ports import Say
 from appliance.site.pull import PERSON_PARTS, POLICY_TABLES
 from appliance.site.push import for_site
+from appliance.site.revocations import NEVER_AT_ONE_DOOR
+from appliance.site.schema import install_site
 from appliance.site.server import explained
 from appliance.site.trust import note_contact
 from appliance.store import models
@@ -22,15 +22,14 @@ from appliance.store.accounts import Role
 from appliance.store.audit import Entry, Kind
 from appliance.store.cipher import SealError
 from appliance.store.hashing import new_paper_secret
-from appliance.store.migrate import upgrade
 from appliance.store.progress import Progress
+from appliance.store.revocations.record import STANDS, unknown_among
 from appliance.store.store import Store
-
-with needs_extra("site"):
-    from psycopg import sql
 
 OLDEST_SERVER = 15
 _KEY_CHECK = "site key check"
+_SHARED = models.revocations.c.kind.not_in([str(kind) for kind in NEVER_AT_ONE_DOOR])
+_SITE_WIDE = models.revocations.c.door.is_(None)
 
 
 def found(store: Store, login: Login, name: str, say: Say, progress: Progress) -> str:
@@ -39,11 +38,14 @@ def found(store: Store, login: Login, name: str, say: Say, progress: Progress) -
     with open_office(login, name, say, founding=True) as office, _both(store, office) as (db, site):
         _check_is_empty(office)
         cipher = site_cipher(secret)
-        _install(site, cipher.seal(b"", _KEY_CHECK))
+        install_site(site, cipher.seal(b"", _KEY_CHECK))
         name = store.rename_door(name)
         for table in reversed(POLICY_TABLES):
             site.execute(table.delete())
-        for table in (*POLICY_TABLES, models.people, *PERSON_PARTS, models.erasures):
+        # Before the rows, which are later than they are, and must not be narrowed by them.
+        shared = select(models.revocations).where(_SHARED)
+        _copy(site, models.revocations, db.execute(shared), progress)
+        for table in (*POLICY_TABLES, models.people, *PERSON_PARTS):
             _copy(site, table, db.execute(select(table)), progress)
         hands = (for_site(hand, store, cipher) for hand in db.execute(select(models.hands)))
         _copy(site, models.hands, (list(hand.values()) for hand in hands), progress)
@@ -64,6 +66,7 @@ def join(
 ) -> None:
     """The site's people and rules take the place of the door's; its log is kept."""
     with open_office(login, name, say) as office:
+        office.require_present_format()
         if office.role is not Role.OWNER:
             raise SiteError(
                 f"only an owner of the site adds doors; {login.user} is an {office.role}"
@@ -74,25 +77,26 @@ def join(
         except SealError:
             raise SiteError("wrong site secret; 'site secret' at another door shows it") from None
         with _both(store, office) as (db, site):
-            strangers = set(db.scalars(select(models.people.c.key)))
-            strangers -= set(site.scalars(select(models.people.c.key)))
-            strangers -= set(site.scalars(select(models.erasures.c.person_key)))
+            members = set(site.scalars(select(models.people.c.key)))
+            erased = select(models.revocations.c.subject).filter_by(kind=str(Loss.ERASURE))
+            strangers = set(db.scalars(select(models.people.c.key))) - members
+            strangers -= set(site.scalars(erased))
             if strangers and not replace:
                 raise SiteError(
                     f"{len(strangers):,} of this door's people are not in the site. Export them, "
                     "then add --replace to drop them and their hands from this door"
                 )
-            _keep_suspensions(store, site)
             _admit(store, office, store.rename_door(name), secret, progress)
+            _keep_revocations(store, site, members)
 
 
-def _keep_suspensions(store: Store, site: Connection) -> None:
-    """Whoever was suspended while the door was on its own stays so here."""
-    people = models.people
-    active = set(site.scalars(select(people.c.key).where(~people.c.suspended)))
-    for person in store.people.where(people.c.suspended):
-        if person.key in active:
-            store.people.suspend_locally(person, True)
+def _keep_revocations(store: Store, site: Connection, members: set[str]) -> None:
+    """What the door took from the site's people while it was on its own goes on holding here."""
+    record = store.revocations
+    unproven = record.where(STANDS, _SHARED, models.revocations.c.proof.is_(None))
+    kept = list(unknown_among(site, (r for r in unproven if r.subject in members), _SITE_WIDE))
+    record.lift_exactly(kept)
+    record.take(kept)
 
 
 @contextmanager
@@ -123,21 +127,6 @@ def _check_is_empty(office: Office) -> None:
         raise SiteError("first run in that database: REVOKE CREATE ON SCHEMA public FROM PUBLIC")
     if not may_make_roles:
         raise SiteError(f"{office.login.user} needs CREATEROLE, to make a role for each door")
-
-
-def _install(site: Connection, key_check: bytes) -> None:
-    upgrade(site)
-    driver = driver_of(site)
-    scripts = files("appliance.site") / "sql"
-    for script in ("changes.sql", "admins.sql", "doors.sql", "log.sql", "masks.sql"):
-        driver.execute((scripts / script).read_text())
-    prefix = f"veingate_{secrets.token_hex(3)}_"
-    driver.execute(
-        "INSERT INTO site.state (role_prefix, key_check) VALUES (%s, %s)", [prefix, key_check]
-    )
-    names = {kind: sql.Identifier(prefix + kind) for kind in ("door", *map(str, Role))}
-    grants = sql.SQL((scripts / "roles.sql").read_text())  # type: ignore[arg-type]
-    driver.execute(grants.format(database=sql.Identifier(driver.info.dbname), **names))
 
 
 def _admit(store: Store, office: Office, name: str, secret: str, progress: Progress) -> None:

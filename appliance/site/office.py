@@ -9,14 +9,18 @@ from typing import Any
 from sqlalchemy import Connection, create_engine, event, text
 from sqlalchemy.exc import OperationalError
 
+from appliance.access.revocation import Loss, Revocation
 from appliance.site.credential import Login
-from appliance.site.errors import SiteError
+from appliance.site.errors import OUTDATED, OutdatedError, SiteError
 from appliance.site.extras import needs_extra
 from appliance.site.ports import Say
+from appliance.site.revocations import OWN, REVOKED
 from appliance.site.server import connect, explained, scram_verifier
 from appliance.store.accounts import Role
 from appliance.store.errors import BusyError
-from appliance.store.migrate import SCHEMA_VERSION
+from appliance.store.migrate import FORMATS, SCHEMA_VERSION
+from appliance.store.models import revocations
+from appliance.store.revocations.record import STANDS
 from appliance.store.store import Store
 
 with needs_extra("site"):
@@ -54,6 +58,7 @@ class Office:
         self._is_site = self._locked_out = False
         self.store = Store(engine, door=door, origin=ORIGIN, clock=self._clock)
         self.role = Role.OWNER
+        self.format = SCHEMA_VERSION
 
     def identify(self) -> bool:
         """Learn the time and the admin's role. Return whether the database holds a site."""
@@ -68,11 +73,23 @@ class Office:
         )
         if not found:
             raise SiteError(f"{self.login.user} is not an admin of the site")
-        role, version = found[0]
-        if version != SCHEMA_VERSION:
-            raise SiteError(f"the site has format {version} and this release {SCHEMA_VERSION}")
+        role, self.format = found[0]
+        if self.format not in FORMATS:
+            raise SiteError(f"the site has format {self.format}, from a newer release; use that")
         self.role = Role(role)
         return True
+
+    def require_present_format(self) -> None:
+        if self.format != SCHEMA_VERSION:
+            raise OutdatedError(OUTDATED)
+
+    def witnessed_time_s(self) -> float:
+        """The latest time that a door's clock and the server's have both reached."""
+        ((at_us,),) = self.rows(
+            "SELECT max(at_us) FROM events WHERE origin NOT LIKE 'site%' AND at_us <= :now_us",
+            now_us=int(self._clock.now_s() * 1e6),
+        )
+        return (at_us or 0) / 1e6
 
     def rows(self, query: str, **parameters: Any) -> list[Any]:
         with self.store.database.reading() as db:
@@ -88,11 +105,13 @@ class Office:
         user = self.change("SELECT site.add_door(:name, :verifier)", name=name, verifier=verifier)
         return Login(address=self.login.address, user=user, password=password)
 
-    def revoke(self, name: str) -> None:
-        # First, and in no transaction of ours: the door could be holding the writers' lock.
+    def shut_out(self, name: str) -> Revocation:
+        """Return the revocation to record, through which it outlives a restore of the server."""
+        # In no transaction of ours: the door could be holding the writers' lock.
         with self.store.database.snapshot() as db:
             db.execution_options(isolation_level="AUTOCOMMIT")
-            db.execute(text("SELECT site.retire_door(:name)"), {"name": name})
+            role = db.scalar(text("SELECT site.retire_door(:name)"), {"name": name})
+        return Revocation(Loss.DOOR, role, REVOKED)
 
     def admins(self) -> list[dict[str, Any]]:
         return [row._asdict() for row in self.rows("SELECT * FROM site.admins ORDER BY name")]
@@ -108,11 +127,10 @@ class Office:
     def remove_admin(self, name: str) -> None:
         self.change("SELECT site.remove_admin(:name)", name=name)
 
-    def withdrawals(self) -> list[Any]:
-        """The `person_key` and `door` of each withdrawal that waits for an admin."""
-        return self.rows(
-            "SELECT DISTINCT person_key, door FROM site.withdrawals JOIN hands ON key = hand_key"
-        )
+    def unconfirmed(self, door: str | None, kind: Loss | None) -> list[Revocation]:
+        """The revocations that hold at one door only."""
+        found = self.store.revocations.where(STANDS, revocations.c.door == door if door else OWN)
+        return [revocation for revocation in found if kind in (None, revocation.kind)]
 
     def _verifier(self, password: str) -> str:
         with self.store.database.reading() as db:

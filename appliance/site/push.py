@@ -1,15 +1,19 @@
 """Send the site what happened at this door. Everything here can safely be sent twice."""
 
 import logging
+from contextlib import suppress
 from typing import Any
 
 from sqlalchemy import Row, func, select
 
+from appliance.site import revocations
 from appliance.site.errors import RejectedError
 from appliance.site.server import Connection, as_json, explained
 from appliance.store import models
 from appliance.store.audit import Entry, Kind
+from appliance.store.batches import batches
 from appliance.store.cipher import Cipher, SealError
+from appliance.store.errors import UnwritableError
 from appliance.store.hands import template_context
 from appliance.store.models import chains, events, site_outbox
 from appliance.store.store import Store
@@ -26,45 +30,64 @@ def for_site(hand: Any, store: Store, site_cipher: Cipher) -> dict[str, Any]:
     return hand._asdict() | {"template": site_cipher.seal(template, context)}
 
 
-def push_outbox(site: Connection, store: Store, site_cipher: Cipher) -> bool:
-    """Send enrolments, withdrawals and visitors' uses. Return whether there were any."""
+def push_changes(site: Connection, store: Store, site_cipher: Cipher) -> bool:
+    """Send revocations, then enrolments. Return whether there were any enrolments."""
+    # Read first, so that none goes ahead of a revocation that was made before it.
     with store.database.reading() as db:
         notes = db.execute(select(site_outbox).order_by(site_outbox.c.id)).all()
-    for note in notes:
-        refusal = None
-        try:
-            with explained():
-                _send(site, store, site_cipher, note)
-        except (RejectedError, SealError) as error:
-            refusal = f"a change made here ({note.kind}) is undone; {error}"
-        with store.database.writing() as db:
-            db.execute(site_outbox.delete().where(site_outbox.c.id == note.id))
-            # Whatever the server made of it, its version of the person is fetched afresh.
-            revisions = models.site_revisions
-            db.execute(revisions.delete().where(revisions.c.person_key == note.person_key))
-            if refusal:
-                store.audit.record(Entry(Kind.FAULT, refusal, store.people.by_key(note.person_key)))
+    _push_revocations(site, store)
+    # A full disk must not keep the door from hearing of revocations.
+    with suppress(UnwritableError):
+        for note in notes:
+            _push_enrolment(site, store, site_cipher, note)
     return bool(notes)
 
 
-def _send(site: Connection, store: Store, site_cipher: Cipher, note: Row[Any]) -> None:
+def _push_revocations(site: Connection, store: Store) -> None:
+    for batch in batches(revocations.unsent(store)):
+        rows = as_json(revocation._asdict() for revocation in batch)
+        taken = {key for (key,) in site.execute("SELECT door.revoke(%s)", [rows])}
+        with suppress(UnwritableError), store.database.writing():
+            revocations.mark(store, (r for r in batch if r.door or r.key in taken), at_site=True)
+            of_another_site = (r for r in batch if not (r.door or r.key in taken))
+            store.revocations.amend(r._replace(proof=None) for r in of_another_site)
+
+
+def _push_enrolment(site: Connection, store: Store, site_cipher: Cipher, note: Row[Any]) -> None:
+    try:
+        with explained():
+            left_out = _send(site, store, site_cipher, note)
+        cause = left_out and f"the site took away meanwhile: {', '.join(left_out)}"
+    except (RejectedError, SealError) as error:
+        cause = str(error)
+    with store.database.writing() as db:
+        db.execute(site_outbox.delete().where(site_outbox.c.id == note.id))
+        # Whatever the server made of it, its version of the person is fetched afresh.
+        revisions = models.site_revisions
+        db.execute(revisions.delete().where(revisions.c.person_key == note.person_key))
+        if cause:
+            undone = f"an enrolment made here is undone; {cause}"
+            store.audit.record(Entry(Kind.FAULT, undone, store.people.by_key(note.person_key)))
+
+
+def _send(site: Connection, store: Store, site_cipher: Cipher, note: Row[Any]) -> list[str]:
     key = note.person_key
-    if note.kind == "withdrew":
-        site.execute("SELECT door.withdraw(%s)", [key])
-    elif note.kind == "used":
-        site.execute("SELECT door.spend_use(%s, %s)", [key, f"{store.origin} {note.id}"])
-    else:
-        with store.database.reading() as db:
-            person = db.execute(select(models.people).where(models.people.c.key == key)).first()
-            hands, consents = (
-                db.execute(select(table).where(table.c.person_key == key)).all()
-                for table in (models.hands, models.consents)
-            )
-        if person:
-            sealed = as_json(for_site(hand, store, site_cipher) for hand in hands)
-            answers = as_json(consent._asdict() for consent in consents)
-            enrol = "SELECT door.enrol(%s, %s, %s, %s)"
-            site.execute(enrol, [note.ref, person.pin_hash, sealed, answers])
+    with store.database.reading() as db:
+        person = db.execute(select(models.people).where(models.people.c.key == key)).first()
+        hands, consents = (
+            db.execute(select(table).where(table.c.person_key == key)).all()
+            for table in (models.hands, models.consents)
+        )
+        seen = [r.key for r in store.revocations.where(models.revocations.c.subject == key)]
+    if key in store.revocations.waiting_by_subject():
+        raise UnwritableError("these rows do not show a revocation yet")
+    if person is None:
+        return []
+    sealed = as_json(for_site(hand, store, site_cipher) for hand in hands)
+    answers = as_json(consent._asdict() for consent in consents)
+    enrol = "SELECT door.enrol(%s, %s, %s, %s, %s)"
+    found = site.execute(enrol, [note.ref, person.pin_hash, sealed, answers, seen])
+    return [what for (what,) in found]
 
 
 class EventFeed:
@@ -85,6 +108,7 @@ class EventFeed:
         """How many events and other changes are still to send."""
         with self._store.database.reading() as db:
             notes = db.execute(select(func.count()).select_from(site_outbox)).scalar_one()
+        notes += len(revocations.unsent(self._store))
         return notes + sum(chain.last_seq - after for chain, after in self._behind())
 
     def push_some(self) -> bool:
@@ -126,7 +150,6 @@ class EventFeed:
         self._given_up.add(origin)
         log.warning("the events of chain %s stay on this door: %s", origin, cause)
         if origin.startswith(self._store.origin):
-            with self._store.database.writing() as db:
-                current = models.device.update().where(models.device.c.name == "origin")
-                db.execute(current.values(value=models.new_key()))
+            with self._store.database.writing():
+                self._store.own.set("origin", models.new_key())
                 self._store.audit.record(Entry(Kind.FAULT, f"a new chain of events: {cause}"))

@@ -6,10 +6,17 @@ import tempfile
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from datetime import date
 from typing import Any
 
 from appliance.site.credential import EXAMPLE_URL, Address, Login
-from appliance.site.errors import RejectedError, SiteError, UnreachableError
+from appliance.site.errors import (
+    LoginRefusedError,
+    RejectedError,
+    RetiredError,
+    SiteError,
+    UnreachableError,
+)
 from appliance.site.extras import needs_extra
 
 with needs_extra("site"):
@@ -47,6 +54,14 @@ _FIXED_OPTIONS = {
 }
 # Any other error, such as that of a server that is read-only or half restored, may pass.
 _VERDICTS = (psycopg.errors.RaiseException, psycopg.DataError, psycopg.IntegrityError)
+# libpq gives no code for a refused login, so this is its text in each of the server's languages.
+_NO_LOGIN = (
+    *("is not permitted to log in", "hat keine Berechtigung zum Einloggen"),
+    *("no se le permite conectarse", "n'est pas autorisé à se connecter"),
+    *("non è consentito effettuare il login", "tillåts inte logga in"),
+    *("はログインが許可されません", "롤은 접속을 허용하지 않음", "不允许角色"),
+    *("როლს შესვლის უფლება არ აქვს", "вход запрещён", "вхід не дозволений"),
+)
 
 
 class Connection(psycopg.Connection[Any]):
@@ -142,7 +157,14 @@ def connect(login: Login, **settings: Any) -> Connection:
             cause = str(error).partition("\n")[0].rpartition("failed: ")[2].removeprefix("FATAL:  ")
             if "certificate verify failed" in cause:
                 cause += "; give the certificate that signed the server's with --ca"
-            raise UnreachableError(f"cannot reach the site {address}: {cause}") from error
+            raise _failure(error)(f"cannot reach the site {address}: {cause}") from error
+
+
+def _failure(error: Exception) -> type[UnreachableError]:
+    if any(text in str(error) for text in _NO_LOGIN):
+        return RetiredError
+    was_asked = getattr(getattr(error, "pgconn", None), "used_password", False)
+    return LoginRefusedError if was_asked else UnreachableError
 
 
 @contextmanager
@@ -154,6 +176,8 @@ def explained() -> Iterator[None]:
         cause = str(error).partition("\n")[0]
         if isinstance(error, psycopg.OperationalError):
             raise UnreachableError(f"lost the site: {cause}") from None
+        if isinstance(error, psycopg.errors.InsufficientPrivilege):
+            raise LoginRefusedError(f"the site refused: {cause}") from None
         kind = RejectedError if isinstance(error, _VERDICTS) else SiteError
         raise kind(f"the site refused: {cause}") from None
 
@@ -164,4 +188,8 @@ def scram_verifier(connection: Connection, password: str) -> str:
 
 def as_json(rows: Iterable[Mapping[Any, Any]]) -> str:
     """Rows in the form that `jsonb_populate_recordset` reads."""
-    return json.dumps([dict(row) for row in rows], default=lambda raw: rf"\x{raw.hex()}")
+    return json.dumps([dict(row) for row in rows], default=_as_text)
+
+
+def _as_text(value: bytes | date) -> str:
+    return value.isoformat() if isinstance(value, date) else rf"\x{value.hex()}"

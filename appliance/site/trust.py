@@ -3,13 +3,12 @@
 import time
 from contextlib import suppress
 
-from sqlalchemy import select
-
 from appliance.store.errors import UnwritableError
-from appliance.store.models import device
 from appliance.store.store import Store
 
-_CONTACT = device.c.name == "site_contact_s"
+LAST_HEAD = "site head"
+"""Among the door's own values: how far the site had got at the last sync."""
+_CONTACT = "site_contact_s"
 # Each save wears the SD card, and an older saved time only errs on the safe side.
 _MAX_SAVE_GAP_S = 600
 
@@ -20,8 +19,7 @@ class Trust:
     def __init__(self, store: Store, limit_s: float) -> None:
         self._store = store
         self._limit_s = limit_s
-        with store.database.reading() as db:
-            saved_s = float(db.scalar(select(device.c.value).where(_CONTACT)) or 0)
+        saved_s = float(store.own.get(_CONTACT) or 0)
         self._contact_s = time.monotonic() - max(0, store.clock.now_s() - saved_s)
         self._next_save_s = 0.0
 
@@ -43,11 +41,8 @@ class Trust:
 
 
 def forget_contact(store: Store) -> None:
-    with store.database.writing() as db:
-        db.execute(device.delete().where(_CONTACT))
+    store.own.set(_CONTACT, None)
 
 
 def note_contact(store: Store) -> None:
-    with store.database.writing() as db:
-        forget_contact(store)
-        db.execute(device.insert(), {"name": "site_contact_s", "value": str(store.clock.now_s())})
+    store.own.set(_CONTACT, str(store.clock.now_s()))

@@ -4,12 +4,13 @@ They are kept in a file of their own, so that the console still asks for a passw
 lets an owner in to restore, when the database is damaged.
 """
 
+import hashlib
 import math
 import secrets
 import threading
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import Literal
@@ -48,6 +49,11 @@ class Account(BaseModel):
     role: Role
     password_hash: str
 
+    @property
+    def digest(self) -> str:
+        """Stands for this account and password in the record of revocations."""
+        return hashlib.sha256(self.password_hash.encode()).hexdigest()[:20]
+
 
 class Book(BaseModel):
     format: Literal[1] = 1
@@ -69,6 +75,7 @@ class Accounts:
         self._clock = clock
         self._lock = threading.RLock()
         self._cached: Book | None = None
+        self._unsaved = False
 
     @property
     def book(self) -> Book:
@@ -106,9 +113,18 @@ class Accounts:
             book.accounts[name] = Account(role=role, password_hash=_hash_password(password))
         return name
 
-    def remove(self, name: str) -> None:
-        with self._changing() as book:
-            del book.accounts[self.known(name)]
+    def remove(self, name: str) -> str:
+        """Return the account's digest. This holds in memory even if it cannot be saved."""
+        with self._changing(insist=True) as book:
+            return book.accounts.pop(self.known(name)).digest
+
+    def remove_revoked(self, digests: Collection[str]) -> None:
+        """Finish the removals that could not be saved."""
+        with self._lock:
+            names = [name for name, a in self.book.accounts.items() if a.digest in digests]
+            if names or self._unsaved:
+                with self._changing(insist=True) as book:
+                    book.accounts = {n: a for n, a in book.accounts.items() if n not in names}
 
     def set_role(self, name: str, role: Role) -> None:
         with self._changing() as book:
@@ -152,7 +168,7 @@ class Accounts:
                 book.paper_hash = hash_secret(tidy_paper_secret(next_code))
         return name, next_code
 
-    def take_in(self, other: Book) -> list[str]:
+    def take_in(self, other: Book, revoked: Collection[str]) -> list[str]:
         """Add another device's accounts where the name is free, and return their names."""
         if other.id == self.book.id or not other.accounts:
             return []
@@ -160,8 +176,9 @@ class Accounts:
             book.id = other.id
             if not book.accounts:
                 book.paper_hash = other.paper_hash
-            added = sorted(other.accounts.keys() - book.accounts.keys())
-            book.accounts = other.accounts | book.accounts
+            offered = {name: a for name, a in other.accounts.items() if a.digest not in revoked}
+            added = sorted(offered.keys() - book.accounts.keys())
+            book.accounts = offered | book.accounts
         return added
 
     def _check(self, key: str, stored_hash: str | None, secret: str, what: str) -> None:
@@ -185,14 +202,17 @@ class Accounts:
             raise LoginError(f"wrong {what}")
 
     @contextmanager
-    def _changing(self) -> Iterator[Book]:
+    def _changing(self, insist: bool = False) -> Iterator[Book]:
         with self._lock:
             book = self.book.model_copy(deep=True)
             yield book
             roles = {account.role for account in book.accounts.values()}
             if (self.book.accounts or roles) and Role.OWNER not in roles:
                 raise RefusedError("that would leave no owner; add another owner first")
-            self._save(book)
+            self._unsaved |= insist
+            with suppress(UnwritableError) if insist else nullcontext():
+                self._save(book)
+                self._unsaved = False
             self._cached = book
 
     def _save(self, book: Book) -> None:

@@ -1,10 +1,13 @@
 """Writing the audit log, even when the disk will not have it."""
 
+import heapq
 import threading
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -93,6 +96,9 @@ class Audit:
             rows = spool.read()
             self._lost += max(0, len(rows) - MAX_BUFFERED)
             buffer.extend(_Pending(row, None, from_last_run=True) for row in rows)
+
+    def reserve_room(self) -> None:
+        for spool in self._spools.values():
             spool.reserve()
 
     def waiting(self) -> list[dict[str, Any]]:
@@ -110,6 +116,9 @@ class Audit:
         Otherwise this never raises and never waits for another writer: what cannot be stored
         now is buffered until `flush` succeeds.
         """
+        if self._database.only_revoking:
+            self._database.after_commit(lambda: self.record(entry))
+            return
         suffix = chain.FAILED_SUFFIX if entry.kind in _FLOODABLE else ""
         pending = self._stamp(entry)
         if self._database.in_write:
@@ -140,8 +149,8 @@ class Audit:
             lost = self._lost
         try:
             with self._database.writing() as db:
-                for suffix, batch in taken.items():
-                    self._write(suffix, [p for p in batch if not _is_stored(db, p)])
+                for suffix, run in groupby(_as_they_came(taken), itemgetter(0)):
+                    self._write(suffix, [p for _, p in run if not _is_stored(db, p)])
                 if lost:
                     self.record(Entry(Kind.FAULT, f"{lost} events did not fit in memory"))
         except StoreError:
@@ -178,7 +187,7 @@ class Audit:
     def _stamp(self, entry: Entry) -> _Pending:
         at_us = int((self._clock.now_s() - entry.age_s) * 1e6)
         with self._lock:
-            # The log is ordered by time, so events of one instant are set a microsecond apart.
+            # A site orders its log by time, so events of one instant are set a microsecond apart.
             if 0 <= self._last_us - at_us < 1_000_000:
                 at_us = self._last_us + 1
             self._last_us = at_us
@@ -198,6 +207,11 @@ class Audit:
     def _tell_watchers(self, entry: Entry) -> None:
         for watcher in self._watchers:
             watcher(entry)
+
+
+def _as_they_came(buffers: dict[str, list[_Pending]]) -> Iterator[tuple[str, _Pending]]:
+    marked = ([(suffix, pending) for pending in batch] for suffix, batch in buffers.items())
+    return heapq.merge(*marked, key=lambda pair: pair[1].row["at_us"])
 
 
 def _is_stored(db: Connection, pending: _Pending) -> bool:

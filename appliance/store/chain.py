@@ -42,14 +42,18 @@ def append(db: Connection, origin: str, rows: Sequence[dict[str, Any]]) -> None:
         db.execute(chains.insert(), start | newest)
 
 
-def trim(db: Connection, chain: Row[Any], keep: int, before_us: int, at_most: int) -> int:
-    """Remove a chain's oldest events: those beyond `keep`, and those from before a time."""
+def trim(db: Connection, chain: Row[Any], keep: int, young_us: range, at_most: int) -> int:
+    """Remove a chain's oldest events: those beyond `keep`, and those from before `young_us`.
+
+    One that a wrong clock stamped after `young_us` goes with the next old one.
+    """
     own = events.c.origin == chain.origin
-    oldest = select(events.c.seq, events.c.at_us, events.c.hash).where(own)
+    telling = (events.c.at_us < young_us.stop) | (events.c.seq <= chain.last_seq - keep)
+    oldest = select(events.c.seq, events.c.at_us, events.c.hash).where(own, telling)
     last_removed = None
     with db.execute(oldest.order_by(events.c.seq).limit(at_most)) as candidates:
         for event in candidates:
-            if event.seq > chain.last_seq - keep and event.at_us >= before_us:
+            if event.seq > chain.last_seq - keep and event.at_us >= young_us.start:
                 break
             last_removed = event
     if last_removed is None:

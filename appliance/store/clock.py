@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Protocol
 
 from appliance.settings.store import StoreSettings
+from appliance.store.ages import Ages
 from appliance.store.files import write_whole
 
 MAX_JUMP_S = 120
@@ -68,11 +69,13 @@ class DeviceClock:
             if saved["boot"] == self._boot:
                 self._boot_time_s = float(saved["boot_time_s"])
                 self._last_sync_ns = saved["last_sync_ns"]
+        self._ages = Ages(state, uptime_s(), self._high_water_s)
         has_battery = self._follows_battery_clock(state / settings.clock_rtc_file)
         # A flat battery gives an early date; one before the last known time is no witness.
         earliest_s = max(self._high_water_s, Path(__file__).stat().st_mtime) - MAX_JUMP_S
         if self._boot_time_s is None and has_battery and self._wall_s() >= earliest_s:
             self.vouch()
+        self._ages.note(self.now_s(), uptime_s())
 
     def now_s(self) -> float:
         if self.doubt() is None:
@@ -90,13 +93,19 @@ class DeviceClock:
             return f"it jumped by {jump_s / 60:+,.0f} minutes"
         return None
 
+    def older_than(self, age_s: float) -> float:
+        """Whatever was stamped before this time is that old, however the clock has been set."""
+        return self._ages.older_than(age_s, self.now_s(), self._uptime_s())
+
     def vouch(self) -> None:
         """Take the present wall time as right."""
         self._boot_time_s = self._wall_s() - self._uptime_s()
+        self._ages.note(self._wall_s(), self._uptime_s())
         self.save()
 
     def save(self) -> None:
         """Remember how late it is at the least. A full disk only costs that memory."""
+        self._ages.save(self._uptime_s())
         if self._boot_time_s is None:
             return
         content = {

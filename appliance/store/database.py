@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
-from sqlalchemy import Connection, Engine
+from sqlalchemy import Connection, Engine, event
 from sqlalchemy.exc import DBAPIError, IntegrityError
 
 from appliance.store.errors import (
@@ -23,7 +23,7 @@ WRITE_WAIT_S = 60.0
 AT_THE_DOOR_WAIT_S = 3.0
 REMEDY = "hands and PINs are refused until an owner runs 'backup restore' or 'store reset'"
 _SCRUB_WAIT_MS = 250
-_DECISION_TABLES = ("people", "memberships", "rules", "holidays", "options")
+_DECISION_TABLES = ("people", "memberships", "rules", "holidays", "options", "revocations")
 # secure_delete wipes a row where it lies, but not the stale copies that it left behind when
 # SQLite moved it between pages: about one erased name in 300 survived. Emptying the table wipes
 # all its pages. VACUUM would too, but it rewrites the log and the templates as well.
@@ -42,6 +42,7 @@ logger = logging.getLogger(__name__)
 
 class _Open(threading.local):
     sole_writer = False
+    only_revoking = False
     connection: Connection | None = None
     after_commit: list[Callable[[], None]] | None = None
 
@@ -59,6 +60,7 @@ class Database:
         self._write_lock = threading.Lock()
         self._next_turn = threading.Lock()
         self._open = _Open()
+        self._first_steps: list[Callable[[Connection], None]] = []
 
     @property
     def is_sqlite(self) -> bool:
@@ -67,6 +69,13 @@ class Database:
     @property
     def in_write(self) -> bool:
         return self._open.after_commit is not None
+
+    @property
+    def only_revoking(self) -> bool:
+        return self._open.only_revoking
+
+    def begin_each_write_with(self, step: Callable[[Connection], None]) -> None:
+        self._first_steps.append(step)
 
     @contextmanager
     def snapshot(self) -> Iterator[Connection]:
@@ -100,9 +109,34 @@ class Database:
                     connection.execution_options(writing=True)
                     self._open.connection, self._open.after_commit = connection, callbacks
                     with connection.begin():
+                        for step in self._first_steps:
+                            step(connection)
                         yield connection
             finally:
                 self._open.connection, self._open.after_commit = outer, None
+        for callback in callbacks:
+            callback()
+
+    @contextmanager
+    def revoking_only(self, obstacle: Exception) -> Iterator[None]:
+        """Stand in for a write that cannot be made.
+
+        Revocations and events need no database, so they take effect when this ends. Any other
+        change raises `obstacle`, and then none does.
+        """
+
+        def refuse_changes(_: object, __: object, statement: str, *___: object) -> None:
+            if not statement.startswith(("SELECT", "BEGIN")):
+                raise obstacle
+
+        callbacks: list[Callable[[], None]] = []
+        with self.reading() as connection:
+            event.listen(connection, "before_cursor_execute", refuse_changes)
+            self._open.after_commit, self._open.only_revoking = callbacks, True
+            try:
+                yield
+            finally:
+                self._open.after_commit, self._open.only_revoking = None, False
         for callback in callbacks:
             callback()
 

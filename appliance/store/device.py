@@ -5,23 +5,32 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
+from sqlalchemy import select
+
+from appliance.access.revocation import Loss, Revocation
 from appliance.errors import VeingateError
 from appliance.settings.store import StoreSettings
 from appliance.store import models
 from appliance.store.accounts import Accounts
-from appliance.store.cipher import SealError
+from appliance.store.cipher import Cipher, SealError
 from appliance.store.clock import DeviceClock
+from appliance.store.commits import CommitCount
 from appliance.store.database import REMEDY
-from appliance.store.errors import StoreError, UnwritableError
+from appliance.store.errors import KeysError, NewerFormatError, StoreError, UnwritableError
 from appliance.store.files import sync_folder
 from appliance.store.keyring import Keyring, Keys
+from appliance.store.lasting_faults import LOST_CHANGES, LastingFaults
 from appliance.store.migrate import migrate
+from appliance.store.revocations.copies import Copies
+from appliance.store.revocations.record import STANDS
+from appliance.store.secrets import secret_context
 from appliance.store.sqlite import sqlite_engine
 from appliance.store.store import Store
 
 DATABASE_NAME = "veingate.db"
 FIRST_DOOR_NAME = "main"
 KEY_CHECK = "key check"
+KEYS_REMEDY = "hands and PINs are refused until it is back, or an owner runs 'key recover'"
 _CLOSING_WAIT_S = 2.0
 _FIRST, _RESTORING = ".first", ".restoring"
 
@@ -32,26 +41,38 @@ class DeviceStore(Store):
     clock: DeviceClock
 
     def __init__(
-        self, state: Path, settings: StoreSettings, clock: DeviceClock | None = None
+        self,
+        state: Path,
+        settings: StoreSettings,
+        clock: DeviceClock | None = None,
+        runtime: Path | None = None,
     ) -> None:
+        """`runtime` is a folder in memory that outlasts the daemon."""
         self.state = state
+        self.runtime = runtime
         self.settings = settings
         self.path = state / DATABASE_NAME
         self.backup_folder = state / settings.backup_folder
-        self._key_file = state / settings.key_file
+        self.key_file = state / settings.key_file
         super().__init__(
             sqlite_engine(self.path),
-            keyring=Keyring(self._key_file),
+            keyring=Keyring(self.key_file, state / settings.board_secret_file),
             clock=clock or DeviceClock(state, settings),
         )
         self.accounts = Accounts(state / "admins.json", self.clock)
+        self.commits = CommitCount(state, self.database)
+        self.lasting_faults = LastingFaults(self.database, self.own, self.audit)
+        self.copies = Copies(self.revocations, self.database, [state, self.backup_folder], runtime)
+        self.lacks_keys = False
+        """Whether opening failed for want of the database's keys."""
         self.backup_fault: str | None = None
         self.may_mend = False
         """Whether opening failed for a reason that could pass, so that it is worth retrying."""
         self.disk_in_the_way = False
         """Whether opening failed though nothing is known to be damaged."""
-        self.reopen()
         self.audit.spool_to(state)
+        self.reopen()
+        self.audit.reserve_room()
 
     def __enter__(self) -> Self:
         return self
@@ -65,10 +86,17 @@ class DeviceStore(Store):
         """What an admin should know about, each with its remedy."""
         if self.database.damage:
             return [self.database.damage]
-        faults = [self.backup_fault] if self.backup_fault else []
+        faults = [*self.lasting_faults.all().values()]
+        faults += filter(None, [self.keyring.fault(), self.backup_fault])
+        if self.revocations.waiting and not self.copies.waiting_outlives_reboot:
+            faults.append(
+                "access was taken away that no disk has recorded; if the device loses power or "
+                "reboots before the disk works again, take it away once more"
+            )
         if self.database.write_fault:
             faults.append(
-                f"{self.database.write_fault}: hands get in, PINs and changes are refused, and "
+                f"{self.database.write_fault}: hands get in and access can be taken away, but "
+                "PINs and other changes are refused, and "
                 f"{self.audit.buffered} events wait; free space or replace the card"
             )
         if doubt := self.clock.doubt():
@@ -79,26 +107,61 @@ class DeviceStore(Store):
         with suppress(StoreError):
             if self.hands.unreadable and (lost := self.hands.unreadable & self.hands.ids()):
                 faults.append(f"{len(lost)} stored hands are damaged; run 'backup restore'")
+            if self.hands.too_new and (newer := self.hands.too_new & self.hands.ids()):
+                faults.append(f"{len(newer)} hands are from a newer release; upgrade this door")
         return faults
+
+    def remove_account(self, name: str) -> None:
+        revoked = Revocation(Loss.ACCOUNT, self.accounts.remove(name), key=models.new_key())
+        self.revocations.hold([revoked._replace(at=int(self.clock.now_s()))])
+        self.revocations.store_waiting()
+
+    def revoked_accounts(self) -> set[str]:
+        stored = self.revocations.where(STANDS, models.revocations.c.kind == str(Loss.ACCOUNT))
+        return {r.subject for r in stored} | self.revocations.waiting_subjects(Loss.ACCOUNT)
+
+    def opens_with(self, cipher: Cipher) -> bool:
+        """Whether these are the database's keys."""
+        trial = Store(sqlite_engine(self.path))
+        check = select(models.device_secrets.c.sealed).filter_by(name=KEY_CHECK)
+        try:
+            with trial.database.reading() as db:
+                cipher.open(db.scalar(check) or b"", secret_context(KEY_CHECK))
+        except StoreError:
+            return False
+        finally:
+            trial.database.engine.dispose()
+        return True
 
     def reopen(self) -> None:
         """Make the store on the very first start; from then on only check and migrate it."""
         # Nobody may use this store until a second one has found it whole.
         trial = Store(sqlite_engine(self.path), keyring=self.keyring)
         with self.database.sole_writer():
-            self.disk_in_the_way = False
+            self.disk_in_the_way = self.lacks_keys = False
             try:
                 self._check_and_migrate(trial)
-            except SealError:
-                self.database.mark_damaged(f"the key file {self._key_file} is another database's")
+                self.copies.compare(trial.database)
+                lost = self.commits.lost(trial.own)
+            except (KeysError, SealError) as error:
+                self.lacks_keys = True
+                other = f"the key file {self.key_file} is another database's"
+                cause = other if isinstance(error, SealError) else error
+                self.database.refuse(f"{cause}; {KEYS_REMEDY} or 'backup restore'")
+            except NewerFormatError as error:
+                self.disk_in_the_way = True
+                self.database.refuse(str(error))
             except (UnwritableError, OSError) as error:
                 self.disk_in_the_way = True
                 self.database.refuse(f"the store cannot be opened until the disk works: {error}")
+            except ValueError:
+                self.database.mark_damaged("a stored revocation is damaged")
             except VeingateError as error:
                 self.database.mark_damaged(str(error).removesuffix(f"; {REMEDY}"))
             else:
                 self.database.engine.dispose()
                 self.database.damage = None
+                self._take_up_service(lost)
             finally:
                 trial.database.engine.dispose()
             # The key may be on media that is mounted late.
@@ -106,6 +169,19 @@ class DeviceStore(Store):
         if not self.database.damage:
             # A kill may have come between an erasure and its scrub.
             self.hands.removed()
+
+    def _take_up_service(self, lost_changes: int) -> None:
+        if lost_changes:
+            self.lasting_faults.report(
+                LOST_CHANGES,
+                f"the database has lost its last {lost_changes:,} changes, most likely in a power "
+                "cut; access that was taken away stays away, but check the rest against 'log'",
+            )
+        self.revocations.store_waiting()
+        with suppress(StoreError):
+            self.accounts.remove_revoked(self.revoked_accounts())
+        with suppress(StoreError, OSError):
+            self.keyring.bind_to_board()
 
     def _check_and_migrate(self, trial: Store) -> None:
         self._forget_restore()
@@ -155,11 +231,11 @@ class DeviceStore(Store):
     def _create(self) -> None:
         # The draft is made before the key, so a key with no draft means a database was lost.
         draft = Path(f"{self.path}{_FIRST}")
-        if (self._key_file.exists() or self.accounts.path.exists()) and not draft.exists():
+        if (self.key_file.exists() or self.accounts.path.exists()) and not draft.exists():
             raise VeingateError(f"the database {self.path} is missing")
         self.state.mkdir(parents=True, exist_ok=True, mode=0o700)
         draft.touch(mode=0o600)
-        if not self._key_file.exists():
+        if not self.key_file.exists():
             self.keyring.save(Keys.fresh())
         with self.replacement(_FIRST):
             pass

@@ -1,15 +1,16 @@
 """Enrolment codes, consent and withdrawal."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
 from typing import Any
 
 from sqlalchemy import ColumnElement, Select, bindparam, select
 
 from appliance.access.person import Person
+from appliance.access.revocation import Loss, Revocation
 from appliance.store import models
-from appliance.store.batches import execute_each
+from appliance.store.batches import batches, execute_each
 from appliance.store.clock import Clock
 from appliance.store.database import Database
 from appliance.store.errors import RefusedError
@@ -20,7 +21,8 @@ from appliance.store.models import enrolment_codes as codes
 from appliance.store.people import People
 from appliance.store.pins import Pins, hash_pin
 from appliance.store.progress import Progress, unwatched
-from appliance.store.secrets import Secrets
+from appliance.store.revocations.record import Revocations
+from appliance.store.secrets import SITE, Secrets
 
 # With 10,000 codes out, one guess in a million is right.
 CODE_DIGITS = 10
@@ -47,6 +49,7 @@ class Enrolment:
         hands: Hands,
         pins: Pins,
         secrets: Secrets,
+        record: Revocations,
     ) -> None:
         self._database = database
         self._clock = clock
@@ -54,6 +57,7 @@ class Enrolment:
         self._hands = hands
         self._pins = pins
         self._secrets = secrets
+        self._revocations = record
 
     def issue_codes(
         self, invited: Sequence[Person], valid_s: float, progress: Progress = unwatched
@@ -71,16 +75,20 @@ class Enrolment:
             return {"key": models.new_key(), "person_key": person.key, "digest": digest}
 
         with self._database.writing() as db:
-            self.revoke_codes(invited)
+            self.revoke_codes(invited, codes.c.used_at.is_(None))
+            spent = codes.delete().where(codes.c.person_key == bindparam("whose"))
+            execute_each(db, spent, ({"whose": person.key} for person in invited))
             taken = set(db.scalars(select(codes.c.digest)))
             insert = codes.insert().values(expires_at=expires_at)
             execute_each(db, insert, map(new_row, invited), progress)
         return issued, expires_at
 
-    def revoke_codes(self, invited: Sequence[Person]) -> None:
+    def revoke_codes(self, invited: Sequence[Person], *only: ColumnElement[bool]) -> None:
         with self._database.writing() as db:
-            theirs = codes.delete().where(codes.c.person_key == bindparam("whose"))
-            execute_each(db, theirs, ({"whose": person.key} for person in invited))
+            for batch in batches(invited):
+                theirs = codes.c.person_key.in_([person.key for person in batch])
+                found = db.execute(select(codes.c.person_key, codes.c.key).where(theirs, *only))
+                self._revocations.take(Revocation(Loss.CODE, *code) for code in found.all())
 
     def holds_code(self) -> ColumnElement[bool]:
         """A condition for `People.where`."""
@@ -92,7 +100,8 @@ class Enrolment:
         with self._database.reading() as db:
             key = db.scalar(query)
             person = self._people.by_key(key) if key else None
-        return None if person is None or person.suspended else person
+        revoked = key in self._revocations.waiting_subjects(Loss.CODE)
+        return None if person is None or person.suspended or revoked else person
 
     def save(
         self,
@@ -121,19 +130,26 @@ class Enrolment:
             if [(c["answer"], c["notice_version"]) for c in last] != [(consent, notice_version)]:
                 self._record(person, consent, notice_version)
             if consent is not Consent.ACCEPTED:
-                self._hands.remove_all(person.key)
+                self._revocations.take([Revocation(Loss.WITHDRAWAL, person.key, str(consent))])
+            if self._secrets.has(SITE):
+                # The server records what this replaces, if it accepts it.
+                note = {"kind": "enrolled", "person_key": person.key, "ref": code.key}
+                db.execute(models.site_outbox.insert(), note)
+            else:
+                self._revoke_replaced(person.key, hands or {}, bool(pin_hash))
             for side, template in (hands or {}).items():
                 self._hands.put(person.key, side, template)
             if pin_hash:
-                self._pins.set_hash(person, pin_hash)
-            self._secrets.queue_for_site("enrolled", person.key, code.key)
+                self._pins.store_hash(person, pin_hash)
 
     def withdraw(self, person: Person) -> int:
         """Erase the person's hands and record that; return how many there were."""
         with self._database.writing():
-            self._record(person, Consent.WITHDRAWN, None)
-            self._secrets.queue_for_site("withdrew", person.key)
-            return self._hands.remove_all(person.key)
+            held = self._people.by_key(person.key)
+            self._revocations.take(
+                [Revocation(Loss.WITHDRAWAL, person.key, str(Consent.WITHDRAWN))]
+            )
+        return len(held.sides) if held else 0
 
     def consents(self, person: Person) -> list[dict[str, Any]]:
         """`at`, `answer` and `notice_version` of each record, oldest first."""
@@ -142,10 +158,16 @@ class Enrolment:
         with self._database.reading() as db:
             return [dict(row) for row in db.execute(query).mappings()]
 
-    def forget_old_codes(self) -> None:
+    def forget_old_codes(self, before_s: float) -> None:
         with self._database.writing() as db:
-            over = codes.c.expires_at < int(self._clock.now_s()) - 2 * SITTING_S
-            db.execute(codes.delete().where(over))
+            db.execute(codes.delete().where(codes.c.expires_at < int(before_s) - 2 * SITTING_S))
+
+    def _revoke_replaced(self, key: str, sides: Iterable[str], new_pin: bool) -> None:
+        if held := self._people.by_key(key):
+            replaced = [Revocation(Loss.HAND, key, side) for side in sides if side in held.sides]
+            self._revocations.take(
+                replaced + [Revocation(Loss.PIN, key)] * (new_pin & held.has_pin)
+            )
 
     def _code_holders(self) -> Select[Any]:
         unexpired = codes.c.expires_at > int(self._clock.now_s())

@@ -21,3 +21,11 @@ class BusyError(UnwritableError):
 
 class DamagedError(StoreError):
     """The database or its key is damaged or missing. Only an admin can mend that."""
+
+
+class KeysError(DamagedError):
+    """The keys cannot be had. The database may well be whole."""
+
+
+class NewerFormatError(DamagedError):
+    """A newer release wrote this. Nothing is wrong with it."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
+from appliance.access.person import Person
 from appliance.store import models
 from appliance.store.batches import batches
 from appliance.store.cipher import Cipher, SealError
@@ -31,7 +32,7 @@ def template_context(hand_key: str, person_key: str) -> str:
 
 
 class Hands:
-    """A hand that is enrolled again gets a new id, so an id's template never changes."""
+    """A hand that is enrolled again gets a new id. One that is rewritten gets a new edition."""
 
     def __init__(self, database: Database, keyring: Keyring, clock: Clock) -> None:
         self._database = database
@@ -40,14 +41,21 @@ class Hands:
         self._watchers: list[Callable[[], None]] = []
         self.unreadable: set[str] = set()
         """Hands whose template failed to decrypt."""
+        self.too_new: set[str] = set()
+        """Hands whose template has a format that this release cannot read."""
 
     def watch(self, callback: Callable[[], None]) -> None:
         """Call back, in the writer's thread, after each commit that adds or removes hands."""
         self._watchers.append(callback)
 
     def ids(self) -> set[str]:
+        return set(self.editions())
+
+    def editions(self) -> dict[str, int]:
         with self._database.reading() as db:
-            return set(db.scalars(select(hands.c.key)))
+            return {
+                row.key: row.edition for row in db.execute(select(hands.c.key, hands.c.edition))
+            }
 
     def load(self, hand_ids: Iterable[str]) -> Iterator[StoredHand]:
         """Decrypt a few at a time. Hands that are gone or damaged are left out."""
@@ -67,10 +75,11 @@ class Hands:
                 else:
                     yield StoredHand(key, person_id, template)
 
-    def belongs_to(self, hand_id: str, person_key: str) -> bool:
-        query = select(hands.c.key).where(hands.c.person_key == person_key, hands.c.key == hand_id)
+    def belongs_to(self, hand_id: str, person: Person) -> bool:
+        """A hand whose revocation still waits is stored, but is not among the person's sides."""
+        query = select(hands.c.side).where(hands.c.person_key == person.key, hands.c.key == hand_id)
         with self._database.reading() as db:
-            return db.scalar(query) is not None
+            return db.scalar(query) in person.sides
 
     def put(self, person_key: str, side: str, template: bytes) -> str:
         """Store a hand in place of the one on that side, and return its id."""
@@ -84,11 +93,6 @@ class Hands:
             db.execute(hands.insert(), row | {"enrolled_at": int(self._clock.now_s())})
             self.changed()
         return key
-
-    def remove_all(self, person_key: str) -> int:
-        with self._database.writing() as db:
-            self.removed()
-            return db.execute(hands.delete().where(hands.c.person_key == person_key)).rowcount
 
     def changed(self) -> None:
         """Tell the watchers, once the open write is committed."""

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from sqlalchemy import Select, select, tuple_
+from sqlalchemy import ColumnClause, Connection, Select, func, literal_column, select, tuple_
 
 from appliance.store.database import Database
 from appliance.store.errors import StoreError
@@ -15,6 +15,9 @@ from appliance.store.store import Store
 PAGE_ROWS = 1000
 _MATCHED = ("person_key", "kind", "actor", "door")
 _ORDER = (events.c.at_us, events.c.origin, events.c.seq)
+_WRITTEN: ColumnClause[int] = literal_column("events.rowid")
+_RECENT_ROWS = 2000
+_DAY_US = 86_400 * 10**6
 
 
 class Event(NamedTuple):
@@ -69,11 +72,37 @@ def waiting_events(store: Store, wanted: EventFilter) -> list[Event]:
     return list(filter(wanted.passes, waiting))
 
 
-def newest_events(database: Database, wanted: EventFilter, count: int) -> list[Event]:
+def newest_events(store: Store, wanted: EventFilter, count: int) -> list[Event]:
     """The last `count` that pass, oldest first."""
-    query = _query(wanted).order_by(*(column.desc() for column in _ORDER)).limit(count)
-    with database.reading() as db:
-        return list(map(Event._make, reversed(db.execute(query).all())))
+    with store.database.reading() as db:
+        if store.database.is_sqlite:
+            rows = _last_written(db, wanted, count)
+        else:
+            rows = _last_stamped(db, wanted, count, int(store.clock.now_s() * 1e6))
+    return list(map(Event._make, reversed(rows)))
+
+
+def _last_written(db: Connection, wanted: EventFilter, count: int) -> list[Any]:
+    """A door knows the order of its events, whatever its clock said."""
+    newest = db.scalar(select(func.max(_WRITTEN)).select_from(events)) or 0
+    # No index has this order. A common kind fills the page from the last few rows, and a rare
+    # one has few rows to sort. Adding zero keeps SQLite from choosing the other way.
+    recent = _filtered(select(_WRITTEN).select_from(events), wanted, indexed=False)
+    recent = recent.where(newest - _RECENT_ROWS - count < _WRITTEN).order_by(_WRITTEN.desc())
+    places = db.scalars(recent.limit(count)).all()
+    if len(places) < count:
+        anywhere = _filtered(select(_WRITTEN).select_from(events), wanted)
+        places = db.scalars(anywhere.order_by((_WRITTEN + 0).desc()).limit(count)).all()
+    query = _query(EventFilter()).where(_WRITTEN.in_(places)).order_by(_WRITTEN.desc())
+    return list(db.execute(query))
+
+
+def _last_stamped(db: Connection, wanted: EventFilter, count: int, now_us: int) -> list[Any]:
+    """A site orders its doors' events by time. Those from a clock far ahead hide no others."""
+    query = _query(wanted).order_by(*(column.desc() for column in _ORDER))
+    ahead = events.c.at_us > now_us + _DAY_US
+    rows = list(db.execute(query.where(~ahead).limit(count)))
+    return rows + list(db.execute(query.where(ahead).limit(count - len(rows))))
 
 
 def all_events(database: Database, wanted: EventFilter) -> Iterator[Event]:
@@ -91,16 +120,20 @@ def all_events(database: Database, wanted: EventFilter) -> Iterator[Event]:
 
 
 def _query(wanted: EventFilter) -> Select[Any]:
+    owner = events.outerjoin(people, people.c.key == events.c.person_key)
+    return _filtered(select(events, people.c.id, people.c.name).select_from(owner), wanted)
+
+
+def _filtered(query: Select[Any], wanted: EventFilter, indexed: bool = True) -> Select[Any]:
     c = events.c
-    owner = events.outerjoin(people, people.c.key == c.person_key)
-    query = select(events, people.c.id, people.c.name).select_from(owner)
     for name in _MATCHED:
         if (value := getattr(wanted, name)) is not None:
             # Given the choice, SQLite takes the index on kind, which narrows the least.
-            unindexed = name == "kind" and (wanted.person_key or wanted.actor or wanted.flagged)
-            query = query.where((c[name] + "" if unindexed else c[name]) == value)
+            poor = name == "kind" and (wanted.person_key or wanted.actor or wanted.flagged)
+            query = query.where((c[name] if indexed and not poor else c[name] + "") == value)
+    at_us = c.at_us if indexed else c.at_us + 0
     if wanted.since_s is not None:
-        query = query.where(c.at_us >= int(wanted.since_s * 1e6))
+        query = query.where(at_us >= int(wanted.since_s * 1e6))
     if wanted.until_s is not None:
-        query = query.where(c.at_us < int(wanted.until_s * 1e6))
+        query = query.where(at_us < int(wanted.until_s * 1e6))
     return query.where(c.flags.is_not(None)) if wanted.flagged else query

@@ -16,6 +16,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    false,
     func,
     text,
 )
@@ -78,8 +79,10 @@ hands = Table(
     Column("side", Text, nullable=False),
     Column("enrolled_at", BigInteger, nullable=False),
     Column("template", LargeBinary, nullable=False),
+    # Raised by whatever rewrites the template, so that every copy of it is renewed.
+    Column("edition", Integer, nullable=False, server_default="1"),
     # Covers every question about hands, so that none reads the pages full of templates.
-    Index("ix_hands_owner", "person_key", "side", "key"),
+    Index("ix_hands_owner", "person_key", "side", "key", "edition"),
 )
 
 consents = Table(
@@ -102,12 +105,26 @@ enrolment_codes = Table(
     Column("used_at", BigInteger),
 )
 
-erasures = Table(
-    "erasures",
+# The columns up to `proof` are those of a `Revocation`.
+revocations = Table(
+    "revocations",
     metadata,
-    Column("person_key", Text, primary_key=True),
-    Column("erased_at", BigInteger, nullable=False),
+    Column("key", Text, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("subject", Text, nullable=False, index=True),
+    Column("item", Text),
+    Column("day", Date),
+    Column("uses", Integer),
+    Column("at", BigInteger, nullable=False),
+    Column("door", Text),
+    Column("lifted", Boolean, nullable=False),
     Column("proof", Text),
+    # Counts this database's changes to the record.
+    Column("revision", BigInteger, nullable=False, index=True),
+    # On a door: whether its site's server is known to have it.
+    Column("at_site", Boolean, nullable=False, server_default=false()),
+    Index("ix_revocations_door", "door", **_only_with("door")),
+    Index("ix_revocations_unsent", "at_site"),
 )
 
 rules = Table(
@@ -184,13 +201,6 @@ device_secrets = Table(
     metadata,
     Column("name", Text, primary_key=True),
     Column("sealed", LargeBinary, nullable=False),
-)
-
-local_suspensions = Table(
-    "local_suspensions",
-    metadata,
-    Column("person_key", Text, primary_key=True),
-    Column("at", BigInteger, nullable=False),
 )
 
 throttles = Table(

@@ -1,7 +1,7 @@
 """People and their groups."""
 
 import secrets
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from operator import itemgetter
@@ -10,14 +10,16 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Executable, bindparam, func, select, true
 
 from appliance.access.person import Person
+from appliance.access.revocation import Loss, Revocation, gains, losses, narrowed
 from appliance.store import models
-from appliance.store.batches import BATCH_ROWS, execute_each
+from appliance.store.batches import BATCH_ROWS, batches, execute_each
 from appliance.store.clock import Clock
 from appliance.store.database import Database
 from appliance.store.errors import RefusedError
 from appliance.store.fields import checked_id, checked_name
-from appliance.store.models import groups, hands, local_suspensions, memberships, people
+from appliance.store.models import device, groups, hands, memberships, people, revocations
 from appliance.store.progress import Progress, unwatched
+from appliance.store.revocations.record import STANDS, Revocations
 
 MAX_NUMBER_DIGITS = 12
 MAX_PEOPLE = 120_000
@@ -25,7 +27,14 @@ MAX_GROUPS_EACH = 50
 _EDITABLE = ("name", "card", "suspended", "valid_from", "valid_until")
 _VISIT = ("visit_starts_at", "visit_ends_at", "uses_left")
 _FOLDED_ID = func.lower(people.c.id)
-SUSPENDED = people.c.suspended | people.c.key.in_(select(local_suspensions.c.person_key))
+# A site's server has no name of its own, so no door's own suspensions count there.
+_THIS_DOOR = select(device.c.value).where(device.c.name == "door").scalar_subquery()
+SUSPENDED_HERE = people.c.key.in_(
+    select(revocations.c.subject).where(
+        revocations.c.door == _THIS_DOOR, revocations.c.kind == str(Loss.SUSPENSION), STANDS
+    )
+)
+SUSPENDED = people.c.suspended | SUSPENDED_HERE
 NOT_ENROLLED = people.c.pin_hash.is_(None) & people.c.key.not_in(
     select(hands.c.person_key).correlate(None)
 )
@@ -59,10 +68,10 @@ def check_person(person: Person) -> None:
 class People:
     """IDs are found whatever their case."""
 
-    def __init__(self, database: Database, clock: Clock, on_erase: Callable[[], None]) -> None:
+    def __init__(self, database: Database, clock: Clock, record: Revocations) -> None:
         self._database = database
         self._clock = clock
-        self._on_erase = on_erase
+        self._record = record
 
     def find(self, person_id: str) -> Person | None:
         return self._one(func.lower(people.c.id) == person_id.lower())
@@ -84,8 +93,13 @@ class People:
 
     def where(self, *conditions: ColumnElement[bool]) -> list[Person]:
         """Everyone who meets the conditions on `people`, in the order of their IDs."""
+        # Read first: once they are stored, they no longer wait.
+        waiting = self._record.waiting_by_subject()
         with self._database.reading() as db:
-            return _load(db, conditions)
+            found = _load(db, conditions)
+        if not waiting:
+            return found
+        return list(filter(None, (narrowed(p, waiting.get(p.key, ())) for p in found)))
 
     def stream(self) -> Iterator[Person]:
         """Everyone, a page at a time, so that no transaction waits on a slow reader."""
@@ -124,38 +138,39 @@ class People:
 
     def update_all(self, changed: Sequence[Person], progress: Progress = unwatched) -> None:
         """Save name, card, suspension, dates and groups."""
-        if not changed:
-            return
-        keys = [person.key for person in changed]
-        edit = people.update().where(people.c.key == bindparam("whose"))
         with self._database.writing() as db:
-            if len(changed) > 1:
-                # Two people may be swapping cards.
-                execute_each(db, edit.values(card=None), ({"whose": key} for key in keys))
-            execute_each(db, edit, (_row(p) | {"whose": p.key} for p in changed), progress)
-            _forget(db, memberships.c.person_key, keys)
-            _join_groups(db, changed)
-            _forget(db, local_suspensions.c.person_key, (p.key for p in changed if not p.suspended))
-
-    def suspend_locally(self, person: Person, suspended: bool) -> None:
-        """Bar someone at this door alone, whatever the site says."""
-        with self._database.writing() as db:
-            _forget(db, local_suspensions.c.person_key, [person.key])
-            if suspended:
-                row = {"person_key": person.key, "at": int(self._clock.now_s())}
-                db.execute(local_suspensions.insert(), row)
+            # All cards are taken before any is given, since two people may be swapping theirs.
+            rest = [person for batch in batches(changed) for person in self._revoke(batch)]
+            edit = people.update().where(people.c.key == bindparam("whose"))
+            execute_each(db, edit, (_row(p) | {"whose": p.key} for p in rest), progress)
+            leave = memberships.delete().where(memberships.c.person_key == bindparam("whose"))
+            execute_each(db, leave, ({"whose": person.key} for person in rest))
+            _join_groups(db, rest)
 
     def erase(self, keys: Collection[str], progress: Progress = unwatched) -> None:
-        """Leave nothing but a tombstone with each person's random key."""
-        if not keys:
-            return
-        now = int(self._clock.now_s())
-        with self._database.writing() as db:
-            _forget(db, people.c.key, keys, progress)
-            _forget(db, local_suspensions.c.person_key, keys)
-            tombstones = ({"person_key": key, "erased_at": now} for key in keys)
-            execute_each(db, models.erasures.insert(), tombstones)
-            self._on_erase()
+        """Leave nothing but revocations, which name each person by their random key."""
+        with self._database.writing():
+            for batch in batches(keys):
+                self._record.take(Revocation(Loss.ERASURE, key) for key in batch)
+                progress(len(batch))
+
+    def _revoke(self, changed: list[Person]) -> list[Person]:
+        """Bring the record in line with the changes, and return those that go beyond it."""
+        stored = {p.key: p for p in self.where(people.c.key.in_([p.key for p in changed]))}
+        taken, given, rest = list[Revocation](), list[Revocation](), []
+        for new in changed:
+            if (old := stored.get(new.key)) is None:
+                raise RefusedError(f"{new.id} has just been erased")
+            if (old.valid_from, old.valid_until) != (new.valid_from, new.valid_until):
+                check_person(new)
+            lost = list(losses(old, new))
+            taken += lost
+            given += gains(old, new)
+            if narrowed(old, lost) != replace(new, groups=tuple(sorted(new.groups))):
+                rest.append(new)
+        self._record.lift(given)
+        self._record.take(taken)
+        return rest
 
     def _one(self, condition: ColumnElement[bool]) -> Person | None:
         return next(iter(self.where(condition)), None)
@@ -216,13 +231,6 @@ def _load(db: Connection, conditions: Sequence[ColumnElement[bool]]) -> list[Per
 def _row(person: Person, *more: str) -> dict[str, Any]:
     check_person(person)
     return {name: getattr(person, name) for name in (*_EDITABLE, *more)}
-
-
-def _forget(
-    db: Connection, column: Any, keys: Iterable[str], progress: Progress = unwatched
-) -> None:
-    theirs = column.table.delete().where(column == bindparam("whose"))
-    execute_each(db, theirs, ({"whose": key} for key in keys), progress)
 
 
 def _join_groups(db: Connection, members: Sequence[Person]) -> None:

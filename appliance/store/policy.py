@@ -9,12 +9,14 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from sqlalchemy import func, select
 
+from appliance.access.revocation import Loss, Revocation
 from appliance.access.rules import Factors, Rule
 from appliance.access.schedule import parse_schedule
 from appliance.store.database import Database
 from appliance.store.errors import RefusedError
 from appliance.store.fields import checked_label, checked_name
 from appliance.store.models import DEFAULT_GROUP, groups, holidays, memberships, options, rules
+from appliance.store.revocations.record import Revocations
 
 MAX_GROUPS = 5000
 MAX_RULES = 5000
@@ -27,8 +29,9 @@ def check_group_count(total: int) -> None:
 
 
 class Policy:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, record: Revocations) -> None:
         self._database = database
+        self._record = record
 
     def groups(self) -> dict[str, int]:
         """Each group's number of members."""
@@ -58,17 +61,18 @@ class Policy:
         """Its rules go with it; its members stay."""
         if name == DEFAULT_GROUP:
             raise RefusedError(f"new people join {name!r}, so it stays; remove its rules instead")
-        with self._database.writing() as db:
-            db.execute(groups.delete().where(groups.c.name == name))
+        self._record.take([Revocation(Loss.GROUP, name)])
 
     def rules(self, of_groups: Collection[str] | None = None) -> list[Rule]:
         query = select(rules).order_by(rules.c.group_name, rules.c.key)
         if of_groups is not None:
             query = query.where(rules.c.group_name.in_(of_groups))
+        no_rules, no_groups = map(self._record.waiting_subjects, (Loss.RULE, Loss.GROUP))
         with self._database.reading() as db:
             return [
                 Rule(key, group, door, parse_schedule(schedule), Factors(factors), *rest)
                 for key, group, door, schedule, factors, *rest in db.execute(query)
+                if key not in no_rules and group not in no_groups
             ]
 
     def add_rule(self, rule: Rule) -> Rule:
@@ -88,10 +92,10 @@ class Policy:
         return replace(rule, key=key)
 
     def remove_rule(self, key: str) -> Rule:
-        with self._database.writing() as db:
+        with self._database.writing():
             for rule in self.rules():
                 if rule.key == key.lower():
-                    db.execute(rules.delete().where(rules.c.key == rule.key))
+                    self._record.take([Revocation(Loss.RULE, rule.key)])
                     return rule
         raise RefusedError(f"there is no rule {key!r}; see 'rule list'")
 

@@ -4,7 +4,7 @@ from sqlalchemy import select
 
 from appliance.store.database import Database
 from appliance.store.keyring import Keyring
-from appliance.store.models import device_secrets, site_outbox
+from appliance.store.models import device_secrets
 
 SITE = "site"
 
@@ -34,13 +34,6 @@ class Secrets:
     def delete(self, name: str) -> None:
         with self._database.writing() as db:
             db.execute(device_secrets.delete().where(device_secrets.c.name == name))
-
-    def queue_for_site(self, kind: str, person_key: str, ref: str | None = None) -> None:
-        """On a door that has joined a site, note a change that the server must hear of."""
-        with self._database.writing() as db:
-            if self.has(SITE):
-                row = {"kind": kind, "person_key": person_key, "ref": ref}
-                db.execute(site_outbox.insert(), row)
 
     def _sealed(self, name: str) -> bytes | None:
         with self._database.reading() as db:

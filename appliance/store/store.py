@@ -1,29 +1,33 @@
 """The store, and the access decision that it makes from what it holds."""
 
+import threading
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfoNotFoundError
 
-from sqlalchemy import Engine, select
+from sqlalchemy import Engine
 
 from appliance.access.person import Person
+from appliance.access.revocation import Loss, Revocation
 from appliance.access.rules import Attempt, Factors, Reason, Verdict, judge
 from appliance.access.schedule import ScheduleError
 from appliance.store import models
 from appliance.store.audit import Audit
 from appliance.store.clock import Clock, SystemClock
 from appliance.store.counts import Counts
-from appliance.store.database import AT_THE_DOOR_WAIT_S, Database
+from appliance.store.database import Database
 from appliance.store.enrolment import Enrolment
-from appliance.store.errors import StoreError
+from appliance.store.errors import BusyError, DamagedError, StoreError
 from appliance.store.fields import checked_label
 from appliance.store.hands import Hands
 from appliance.store.keyring import Keyring
+from appliance.store.own_values import OwnValues
 from appliance.store.people import People
 from appliance.store.pins import Pins
 from appliance.store.policy import Policy
-from appliance.store.secrets import Secrets
+from appliance.store.revocations.record import Revocations
+from appliance.store.secrets import SITE, Secrets
 
 
 class Store:
@@ -46,14 +50,22 @@ class Store:
         self.database = database = Database(engine)
         self.keyring = keyring or Keyring(None)
         self.clock = clock or SystemClock()
-        self.hands = Hands(database, self.keyring, self.clock)
-        self.people = People(database, self.clock, on_erase=self.hands.removed)
-        self.pins = Pins(database)
+        self.own = OwnValues(database)
         self.secrets = Secrets(database, self.keyring)
-        self.enrolment = Enrolment(
-            database, self.clock, self.people, self.hands, self.pins, self.secrets
+        self.revocations = record = Revocations(
+            database,
+            self.clock,
+            scope=lambda: self.door if self.secrets.has(SITE) else None,
+            on_hands_removed=lambda: self.hands.removed(),
         )
-        self.policy = Policy(database)
+        self.hands: Hands = Hands(database, self.keyring, self.clock)
+        self.people = People(database, self.clock, record)
+        self.pins = Pins(database, record)
+        self.enrolment = Enrolment(
+            database, self.clock, self.people, self.hands, self.pins, self.secrets, record
+        )
+        self.policy = Policy(database, record)
+        self._spending = threading.Lock()
         self.counts = Counts(database)
         self.audit = Audit(database, self.clock, lambda: self.origin, lambda: self.door)
         self.veto: Callable[[], str | None] = lambda: None
@@ -74,9 +86,7 @@ class Store:
             db.execute(
                 models.rules.update().where(models.rules.c.door == self.door), {"door": name}
             )
-            db.execute(
-                models.device.update().where(models.device.c.name == "door"), {"value": name}
-            )
+            self.own.set("door", name)
         return name
 
     def local_time(self) -> datetime:
@@ -84,10 +94,18 @@ class Store:
 
     def decide(self, person_id: str, shown: Factors, hand_id: str | None = None) -> Verdict:
         """May this person enter now? Changes nothing and never raises: doubt is a refusal."""
+        while True:
+            waiting = self.revocations.waiting
+            verdict = self._decide(person_id, shown, hand_id)
+            # One that was stored meanwhile is in neither the snapshot nor the waiting ones.
+            if self.revocations.waiting is waiting:
+                return verdict
+
+    def _decide(self, person_id: str, shown: Factors, hand_id: str | None) -> Verdict:
         try:
             with self.database.reading():
                 person = self.people.find(person_id)
-                if person is None or (hand_id and not self.hands.belongs_to(hand_id, person.key)):
+                if person is None or (hand_id and not self.hands.belongs_to(hand_id, person)):
                     return Verdict(Reason.UNKNOWN, ("the person or the hand has been erased",))
                 now = None if self.clock.doubt() else self.local_time()
                 return self.judge(person, Attempt(self.door, shown, now))
@@ -103,7 +121,9 @@ class Store:
         if not verdict.allowed or verdict.person is None or verdict.person.uses_left is None:
             return verdict
         try:
-            spent = self._spend_use(verdict.person)
+            # A grant lives 2 s, so this must not wait for an admin's long change.
+            with self._spending:
+                spent = self.revocations.insist(lambda: self._spend_use(person_id), 0, BusyError)
         except StoreError as error:
             return replace(verdict, reason=Reason.OUT_OF_SERVICE, steps=(str(error),))
         return verdict if spent else replace(verdict, reason=Reason.USED_UP)
@@ -116,17 +136,12 @@ class Store:
         return judge(person, self.policy.rules(person.groups), self.policy.holidays(days), attempt)
 
     def _own(self, name: str) -> str:
-        if given := self._given[name]:
-            return given
-        with self.database.reading() as db:
-            query = select(models.device.c.value).where(models.device.c.name == name)
-            return db.execute(query).scalar_one()
+        if value := self._given[name] or self.own.get(name):
+            return value
+        raise DamagedError(f"the database has lost its {name}")
 
-    def _spend_use(self, person: Person) -> bool:
-        c = models.people.c
-        spend = models.people.update().where(c.key == person.key, c.uses_left > 0)
-        with self.database.writing(AT_THE_DOOR_WAIT_S) as db:
-            if not db.execute(spend.values(uses_left=c.uses_left - 1)).rowcount:
-                return False
-            self.secrets.queue_for_site("used", person.key)
-        return True
+    def _spend_use(self, person_id: str) -> bool:
+        person = self.people.get(person_id)
+        if person.uses_left:
+            self.revocations.take([Revocation(Loss.USE, person.key, uses=person.uses_left - 1)])
+        return bool(person.uses_left)

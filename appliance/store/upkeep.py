@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Self
 
 from sqlalchemy import select
@@ -11,8 +12,10 @@ from sqlalchemy import select
 from appliance.errors import VeingateError
 from appliance.store.audit import Entry, Kind
 from appliance.store.backup.folder import expire_backups, kept_backups, make_backup
+from appliance.store.backup.set_aside import seal_plain_files
 from appliance.store.device import DeviceStore
-from appliance.store.models import erasures, events, people
+from appliance.store.lasting_faults import LOST_SETTINGS
+from appliance.store.models import events, people
 from appliance.store.retention import erase_expired, trim_events
 
 TICK_S = 0.5
@@ -41,6 +44,7 @@ class Upkeep:
         self._doubted = False
         self._disk_fault: str | None = None
         self._damage: str | None = None
+        self._key_fault: str | None = None
         self._next_check_s = 0.0
 
     def __enter__(self) -> Self:
@@ -65,25 +69,39 @@ class Upkeep:
         if database.damage != self._damage:
             self._damage = database.damage
             self._note(database.damage or "the database is in service again")
+        if (key_fault := store.keyring.fault()) != self._key_fault and not database.damage:
+            self._key_fault = key_fault
+            self._note(key_fault or "the key file is in order again")
         # The event about a full disk waits in the buffer, so each flush also tests the disk.
         fault = database.write_fault
         if bool(fault) != bool(self._disk_fault) or (fault and not store.audit.buffered):
             self._disk_fault = fault
             self._note(fault or "the disk takes writes again")
+            if not fault:
+                self._catch_up()
         store.audit.flush(TICK_S)
+        store.revocations.store_waiting()
         if database.scrub_due and not (database.write_fault or database.damage):
             database.finish_scrub()
 
     def chores(self) -> None:
         store = self._store
         store.clock.save()
-        for chore in (self._check, self._retain, self._back_up):
+        for chore in (self._catch_up, self._check, self._retain, self._back_up):
             if store.database.damage or self._stopping.is_set():
                 return
             try:
                 chore()
             except (VeingateError, OSError) as error:
                 logger.warning("upkeep: %s", error)
+
+    def _catch_up(self) -> None:
+        """Bring the files beside the database up to date, where a disk was full or away."""
+        store = self._store
+        with suppress(VeingateError, OSError):
+            store.copies.mend()
+            store.accounts.remove_revoked(store.revoked_accounts())
+            store.keyring.bind_to_board()
 
     def _check(self) -> None:
         if time.monotonic() >= self._next_check_s:
@@ -92,11 +110,16 @@ class Upkeep:
 
     def _retain(self) -> None:
         store = self._store
+        store.hands.forget_orphan_scores()
+        if key := store.keyring.keys.backup:
+            seal_plain_files(store, key)
+        # The limits that the settings have lost may have been longer than the defaults.
+        if LOST_SETTINGS in store.lasting_faults.all():
+            return
         if not (store.clock.doubt() or self._may_await_restore()):
             expire_backups(store)
-        trim_events(store, store.settings)
-        erase_expired(store, store.settings)
-        store.hands.forget_orphan_scores()
+        trim_events(store, store.settings, store.clock.older_than)
+        erase_expired(store, store.settings, store.clock.older_than)
 
     def _back_up(self) -> None:
         store = self._store
@@ -109,6 +132,8 @@ class Upkeep:
         try:
             store.audit.record(Entry(Kind.SYSTEM, _BACKUP_EVENT + make_backup(store).name))
             store.backup_fault = None
+            # The one before may have stayed only because it was the newest.
+            self._retain()
         except (VeingateError, OSError) as error:
             if store.backup_fault is None:
                 self._note(f"the scheduled backup failed: {error}")
@@ -125,7 +150,6 @@ class Upkeep:
             select(events.c.seq).where(
                 events.c.kind == str(Kind.SYSTEM), events.c.detail.startswith(_BACKUP_EVENT)
             ),
-            select(erasures.c.person_key),
         )
         with self._store.database.reading() as db:
             return not any(db.execute(trace.limit(1)).first() for trace in traces)

@@ -15,6 +15,7 @@ RECORD_FORMAT = 1
 SETTINGS_FOLDER = "/etc/veingate"
 SETTINGS = f"{SETTINGS_FOLDER}/settings.toml"
 STATE = "/var/lib/veingate"
+RUNTIME = "/run/veingate"
 SCREEN_FOLDER = "/etc/veingate-kiosk"
 UNITS = "/etc/systemd/system"
 SYSUSERS = "/etc/sysusers.d/veingate.conf"
@@ -22,6 +23,7 @@ TMPFILES = "/etc/tmpfiles.d/veingate.conf"
 DOOR_UNIT = "veingate.service"
 SCREEN_UNIT = "veingate-kiosk.service"
 TIME_SOCKET = "veingate-time.socket"
+BOARD_UNIT = "veingate-board.service"
 MASKED = Link("/dev/null")
 
 DOOR_FILES = {
@@ -43,8 +45,14 @@ SCREEN_FILES = {
 }
 # Otherwise the street side gets a login prompt whenever the browser is down.
 SCREEN_MASKS = ("getty@tty1.service", "autovt@.service")
+BOARD_FILES = {
+    f"{UNITS}/{BOARD_UNIT}": f"systemd/{BOARD_UNIT}",
+    f"{HOME}/board-label": "firmware_cfg/etc/board-label.txt",
+}
+BOARD_LINK = f"{UNITS}/{DOOR_UNIT}.wants/{BOARD_UNIT}"
+BOARD_PATHS = {*BOARD_FILES, BOARD_LINK}
 # A change to anything else takes a reboot.
-IN_FORCE_AT_ONCE = {CURRENT, f"{UNITS}/{DOOR_UNIT}", f"{UNITS}/{SCREEN_UNIT}"}
+IN_FORCE_AT_ONCE = {CURRENT, f"{UNITS}/{DOOR_UNIT}", f"{UNITS}/{SCREEN_UNIT}", *BOARD_PATHS}
 
 
 @dataclass
@@ -74,11 +82,14 @@ def read_record(target: Target) -> Record:
     raise InstallError(f"{RECORD} is damaged or is from a newer installer")
 
 
-def wanted_files(release: str, *, screen: bool) -> dict[str, Content]:
+def wanted_files(release: str, *, screen: bool, board_key: bool) -> dict[str, Content]:
     sources = DOOR_FILES | SCREEN_FILES if screen else DOOR_FILES
     files: dict[str, Content] = {path: shipped(name) for path, name in sources.items()}
     for unit in DOOR_MASKS + SCREEN_MASKS if screen else DOOR_MASKS:
         files[f"{UNITS}/{unit}"] = MASKED
+    if board_key:
+        files |= {path: shipped(name) for path, name in BOARD_FILES.items()}
+        files[BOARD_LINK] = Link(f"../{BOARD_UNIT}")
     files[CURRENT] = Link(f"releases/{release}")
     files["/usr/local/bin/veingate"] = Link(f"{CURRENT}/bin/veingate")
     for unit in (DOOR_UNIT, SCREEN_UNIT) if screen else (DOOR_UNIT,):

@@ -15,13 +15,18 @@ def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="firmware_cfg/install",
         description="Install veingate from this checkout, or upgrade to it. Safe to run again. "
-        "--screen and --rtc are remembered.",
+        "--screen, --rtc and --board-key are remembered.",
         allow_abbrev=False,
     )
     option = parser.add_argument
     option("--dry-run", action="store_true", help="Show every change and make none.")
     option("--screen", action=argparse.BooleanOptionalAction, help="Run the kiosk screen.")
     option("--rtc", choices=RTC_CHOICES, help="The battery clock that is fitted.")
+    option(
+        "--board-key",
+        action=argparse.BooleanOptionalAction,
+        help="Seal the door's keys with the board's own key. It cannot be undone.",
+    )
     option("--root", type=Path, default="/", metavar="FOLDER", help="Change a mounted card.")
     option("--uninstall", action="store_true", help="Remove the program; keep data and settings.")
     option("--erase-data", action="store_true", help="With --uninstall: erase those too.")
@@ -45,7 +50,9 @@ def main() -> None:
         if options.uninstall:
             steps.uninstall(target, erase_data=options.erase_data)
         else:
-            steps.install(target, screen=options.screen, rtc=options.rtc)
+            steps.install(
+                target, screen=options.screen, rtc=options.rtc, use_board_key=options.board_key
+            )
     except (InstallError, OSError) as error:
         sys.exit(f"Error: {error}")
     except KeyboardInterrupt:

@@ -25,6 +25,7 @@ try:
 except VeingateError as error:
     sys.exit(str(error))
 """
+ASK_FORMAT = "from appliance.store.migrate import SCHEMA_VERSION; print(SCHEMA_VERSION)"
 
 
 def package_versions(target: Target) -> dict[str, str]:
@@ -37,9 +38,8 @@ def package_versions(target: Target) -> dict[str, str]:
     return versions
 
 
-def install_packages(target: Target, *, screen: bool) -> None:
+def install_packages(target: Target, wanted: tuple[str, ...]) -> None:
     installed = package_versions(target)
-    wanted = PACKAGES + SCREEN_PACKAGES if screen else PACKAGES
     if missing := [name for name in wanted if name not in installed]:
         target.run("apt-get", "update")
         target.run("apt-get", "install", "--yes", "--no-install-recommends", *missing)
@@ -82,6 +82,13 @@ def check_release(target: Target, name: str, settings: str) -> None:
     result = target.execute((python, "-I", "-c", CHECK, settings), capture=True)
     if result.returncode:
         raise InstallError(f"the door was left as it is, because: {result.stderr.strip()}")
+
+
+def format_of(target: Target, folder: str) -> str:
+    """The format in which the release in this folder keeps its data."""
+    return target.execute(
+        (f"{folder}/bin/python", "-I", "-c", ASK_FORMAT), capture=True
+    ).stdout.strip()
 
 
 def remove_other_releases(target: Target, kept: str) -> None:

@@ -9,6 +9,7 @@ SERVING_WITHIN_S = 90
 POLL_S = 0.5
 ASK_STATUS = ("systemctl", "show", "--property=StatusText", "--value", layout.DOOR_UNIT)
 ASK_SECRET = ("/usr/local/bin/veingate", "admin", "--state", layout.STATE, "setup-secret")
+ASK_STORE = ("/usr/local/bin/veingate", "admin", "--state", layout.STATE, "group", "list")
 NOT_STARTED = "the door did not start; see journalctl -u veingate"
 
 
@@ -29,6 +30,17 @@ def start(target: Target, *, screen: bool, restart: bool) -> None:
 def stop(target: Target, *units: str) -> None:
     if installed := [unit for unit in units if target.get(f"{layout.UNITS}/{unit}")]:
         target.run("systemctl", "stop", *installed)
+
+
+def store_works(target: Target) -> bool:
+    return not target.dry_run and not target.execute(ASK_STORE, capture=True).returncode
+
+
+def downgrade(target: Target, to: str) -> None:
+    """Run while the newer release is still the current one."""
+    stop(target, layout.DOOR_UNIT)
+    as_the_door = ("runuser", "--user", "veingate", "--", "/usr/local/bin/veingate")
+    target.run(*as_the_door, "downgrade", "--settings", layout.SETTINGS, to)
 
 
 def show_first_admin_secret(target: Target) -> None:

@@ -1,29 +1,39 @@
 """Install or upgrade, and uninstall. Either can be run again after being cut short."""
 
 import hashlib
+from contextlib import suppress
 from dataclasses import replace
 
-from . import InstallError, boot, layout, release, service, shipped
+from . import InstallError, board_key, boot, layout, release, service, shipped
 from .layout import RECORD, SETTINGS, Record
-from .target import Content, Target
+from .target import Content, Link, Target
 
 SYSTEMS = ("bookworm", "trixie")
 
 
-def install(target: Target, *, screen: bool | None = None, rtc: str | None = None) -> None:
+def install(
+    target: Target,
+    *,
+    screen: bool | None = None,
+    rtc: str | None = None,
+    use_board_key: bool | None = None,
+) -> None:
     """An option left at None keeps the choice of the last install."""
     _require_pi_os(target)
     old = layout.read_record(target)
     new = replace(old, screen=old.screen if screen is None else screen, rtc=rtc or old.rtc)
     settings = _settings_text(target)
     boot_files = _boot_files(target, new, settings)
+    sealed = board_key.choose(target, use_board_key)
 
-    release.install_packages(target, screen=new.screen)
+    release.install_packages(target, release.PACKAGES + release.SCREEN_PACKAGES * new.screen)
     name = release.build_release(target)
     target.put(SETTINGS, settings)
     release.check_release(target, name, SETTINGS)
+    board_key.prepare(target, sealed)
+    store_worked = bool(target.running and old.started) and service.store_works(target)
 
-    files = layout.wanted_files(name, screen=new.screen)
+    files = layout.wanted_files(name, screen=new.screen, board_key=bool(sealed))
     # A unit that the owner had masked stays theirs.
     new.paths = [path for path in files if path in old.paths or target.get(path) != layout.MASKED]
     files = dict.fromkeys(set(old.paths) - set(files)) | files
@@ -37,12 +47,14 @@ def install(target: Target, *, screen: bool | None = None, rtc: str | None = Non
     if target.running:
         wanted = sorted((path, repr(content)) for path, content in files.items() if content)
         new.started = hashlib.sha256(repr((wanted, settings)).encode()).hexdigest()
-        _start(target, old, new, before)
+        _start(target, old, new, before, store_worked)
     new.paths.sort()
     if not target.dry_run:
         target.put(RECORD, new.to_text())
     release.remove_other_releases(target, name)
     _report(target, reboot=bool(changed - layout.IN_FORCE_AT_ONCE))
+    if sealed is None:
+        print("The keys are not sealed to the board: run this on the door with --board-key.")
 
 
 def uninstall(target: Target, *, erase_data: bool = False) -> None:
@@ -53,7 +65,9 @@ def uninstall(target: Target, *, erase_data: bool = False) -> None:
         target.text(boot.CMDLINE), remove=record.cmdline_added, add=record.cmdline_removed
     )
     if target.running:
-        service.stop(target, layout.SCREEN_UNIT, layout.DOOR_UNIT, layout.TIME_SOCKET)
+        service.stop(
+            target, layout.SCREEN_UNIT, layout.DOOR_UNIT, layout.TIME_SOCKET, layout.BOARD_UNIT
+        )
     for path in record.paths:
         target.put(path, None)
     target.put(boot.CONFIG, config)
@@ -64,6 +78,7 @@ def uninstall(target: Target, *, erase_data: bool = False) -> None:
         target.run("systemctl", "daemon-reload")
     if erase_data:
         target.remove_folder(layout.STATE)
+        target.remove_folder(layout.RUNTIME)
         target.remove_folder(layout.SETTINGS_FOLDER)
         accounts = {line.partition(":")[0] for line in target.text("/etc/passwd").splitlines()}
         for user in sorted(accounts & {"veingate", "veingate-kiosk"}):
@@ -109,16 +124,27 @@ def _boot_files(target: Target, record: Record, settings: str) -> dict[str, Cont
     }
 
 
-def _start(target: Target, old: Record, new: Record, before: dict[str, Content]) -> None:
-    """Start the door; if a new release will not start, go back to the one before it."""
+def _start(
+    target: Target, old: Record, new: Record, before: dict[str, Content], store_worked: bool
+) -> None:
+    """Start the door; if a new release will not work, go back to the one before it."""
     try:
         service.start(target, screen=new.screen, restart=new.started != old.started)
+        if store_worked and not service.store_works(target):
+            raise InstallError("the door cannot open its database; see journalctl -u veingate")
     except InstallError as error:
-        if before[release.CURRENT] in (None, target.get(release.CURRENT)):
+        earlier = before[release.CURRENT]
+        if not isinstance(earlier, Link) or earlier == target.get(release.CURRENT):
             raise
-        for path, content in before.items():
-            target.put(path, content)
+        # If this fails, the data is most likely as it was, and the earlier release is the best try.
+        with suppress(InstallError):
+            service.downgrade(target, release.format_of(target, f"{layout.HOME}/{earlier.to}"))
+        # The keys may be sealed by now, so the board's secret must go on appearing.
+        for path in before.keys() - layout.BOARD_PATHS:
+            target.put(path, before[path])
         service.start(target, screen=old.screen, restart=True)
+        if store_worked and not service.store_works(target):
+            raise InstallError(f"neither release can open the database, after: {error}") from None
         raise InstallError(f"the previous release is running again, because {error}") from None
 
 

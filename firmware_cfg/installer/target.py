@@ -99,7 +99,7 @@ class Target:
             env=os.environ | {"DEBIAN_FRONTEND": "noninteractive"},
             stdin=subprocess.DEVNULL,
             capture_output=capture,
-            text=True,
+            errors="replace",
         )
 
     def _describe(self, name: str, before: Content, after: Content) -> None:

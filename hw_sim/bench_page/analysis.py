@@ -86,7 +86,8 @@ class Analyst:
         """Opened afresh each time, since a restore replaces the file and a rotation the key."""
         state = self._settings.state_dir
         engine = sqlite_engine(state / DATABASE_NAME)
+        files = self._settings.store.key_file, self._settings.store.board_secret_file
         try:
-            yield Store(engine, keyring=Keyring(state / self._settings.store.key_file))
+            yield Store(engine, keyring=Keyring(*files))
         finally:
             engine.dispose()

@@ -89,7 +89,7 @@ def test_a_flood_of_failed_tries_pushes_out_nothing_else(new_desk):
     assert desk("log verify")["events"] == 200
 
 
-def test_retention_waits_for_a_trusted_clock(new_desk):
+def test_retention_counts_only_time_that_has_really_passed(new_desk):
     desk = new_desk("brief", event_keep_days=30, expired_keep_days=10)
     desk("person add 1 Leaver --until today")
     desk("person add 2 Stayer")
@@ -106,6 +106,8 @@ def test_retention_waits_for_a_trusted_clock(new_desk):
     desk.time.wall_s += 40 * 86_400
     assert kept() == (3, True, True)
     desk.store.clock.vouch()
+    assert kept() == (3, True, True)
+    desk.time.advance(days=31)
     assert kept() == (1, False, False)
     assert desk("log verify")["intact"]
 

@@ -86,7 +86,7 @@ def test_restoring_lets_no_leaver_back_in(saved):
 
     restored = saved("backup restore --yes", saved.secret)
 
-    assert "2 with narrower dates" in restored["message"]
+    assert "2 earlier last days" in restored["message"]
     assert "Other later changes are undone" in restored["message"]
     assert [saved.reason(who) for who in ("1001", "2", "3")] == ["expired", "allowed", "allowed"]
     assert str(saved.store.people.get("2").valid_until) == "2045-01-01"
@@ -101,8 +101,9 @@ def test_restoring_gives_back_no_group_pin_or_day_that_was_taken(saved, key_lost
     saved("backup now")
     for line in ("group leave members 1001", "group leave lab 2", "rule remove default"):
         saved(line)
-    for line in ("pin 1001 --clear", "pin 2", "edit 3 --from 2041-01-01"):
+    for line in ("pin 1001 --clear", "edit 3 --from 2041-01-01"):
         saved(f"person {line}")
+    new_pin = saved("person pin 2")["pin"]
     if key_lost:
         (saved.state / "keys.json").unlink()
         saved.restart()
@@ -112,14 +113,17 @@ def test_restoring_gives_back_no_group_pin_or_day_that_was_taken(saved, key_lost
     store = saved.store
     assert [p.groups for p in store.people.where()] == [(), ("members",), ("lab", "members")]
     assert [who for who in pins if store.pins.check(store.people.get(who), pins[who])] == ["3"]
-    assert [saved.reason(who) for who in pins] == ["no rule", "allowed", "not valid yet"]
-    for told in ("2 memberships", "2 PINs", "let people in again: default."):
+    assert store.pins.check(store.people.get("2"), new_pin)
+    assert [saved.reason(who) for who in pins] == ["no rule", "no rule", "not valid yet"]
+    for told in ("2 ended memberships", "2 old PINs", "stay removed: default."):
         assert told in message
 
-    saved("backup restore --groups-and-pins --yes", saved.secret)
-    assert [len(p.groups) for p in store.people.where()] == [1, 2, 2]
+    saved(
+        "backup restore --give-back 1001 --give-back 2:pin --give-back default --yes", saved.secret
+    )
+    assert [len(p.groups) for p in store.people.where()] == [1, 1, 2]
     assert all(store.pins.check(store.people.get(who), pins[who]) for who in pins)
-    assert saved.reason("3") == "not valid yet"
+    assert [saved.reason(who) for who in pins] == ["allowed", "allowed", "not valid yet"]
 
 
 def test_a_restore_says_when_new_backups_need_another_secret(saved):
@@ -143,22 +147,18 @@ def test_a_wrong_secret_or_any_damage_changes_nothing(saved):
 
 
 @pytest.mark.parametrize(
-    ("name", "content", "knows"),
+    ("name", "content"),
     [
-        ("veingate.db", b"garbage" * 1000, False),
-        ("veingate.db", b"", False),
-        ("veingate.db", None, False),
-        ("keys.json", None, True),
-        ("keys.json", b"{", True),
-        (
-            "keys.json",
-            json.dumps({"format": 1, "templates": ["00" * 32], "backup": None}).encode(),
-            True,
-        ),
+        ("veingate.db", b"garbage" * 1000),
+        ("veingate.db", b""),
+        ("veingate.db", None),
+        ("keys.json", None),
+        ("keys.json", b"{"),
+        ("keys.json", json.dumps({"format": 1, "templates": ["00" * 32], "backup": None}).encode()),
     ],
     ids=["garbage", "emptied", "deleted", "no key", "bad key", "other key"],
 )
-def test_damage_locks_the_door_until_an_owner_restores(saved, name, content, knows):
+def test_damage_locks_the_door_until_an_owner_restores(saved, name, content):
     saved("account add kim owner", PASSWORD)
     saved("account add gone auditor", PASSWORD)
     saved("backup now")
@@ -178,11 +178,11 @@ def test_damage_locks_the_door_until_an_owner_restores(saved, name, content, kno
         saved("backup restore --yes", "wrong")
     assert (path.read_bytes() if path.exists() else None) == content
 
-    assert saved("backup restore --yes", saved.secret)["knows_since"] == knows
+    assert saved("backup restore --yes", saved.secret)["knows_since"]
 
     saved.restart()
     assert saved.templates()["1001"] == b"the veins of Ada"
-    assert ("3" in saved.ids()) != knows
+    assert "3" not in saved.ids()
     assert saved.reason("1001") == "allowed"
     assert [account["name"] for account in saved("account list")] == ["kim"]
     assert saved("log --flagged")[-2]["detail"] == "unlock"
@@ -196,7 +196,7 @@ def test_reset_is_only_for_a_damaged_database(ada):
     ada.open()
     ada("store reset --yes")
     assert ada.ids() == [] and ada.store.faults() == []
-    assert len(list(ada.store.backup_folder.glob("*.damaged.db"))) == 1
+    assert len(list(ada.store.backup_folder.glob("*.damaged.db.sealed"))) == 1
 
 
 def test_no_word_names_a_path_on_the_device(saved):

@@ -55,7 +55,7 @@ def test_only_the_owner_can_read_the_files(ada):
 
 def test_a_database_of_a_newer_release_is_left_alone(ada):
     with ada.store.database.writing() as db:
-        db.execute(text("UPDATE alembic_version SET version_num = '2'"))
+        db.execute(text("UPDATE alembic_version SET version_num = '99'"))
     ada.restart()
     assert "newer release" in ada.store.faults()[0]
     assert ada.reason("1001") == "out of service"

@@ -134,7 +134,8 @@ def test_the_daemon_writes_no_image_and_listens_only_on_loopback(door):
     door.admits_ada()
     large = {path.name for path in door.state_dir.rglob("*") if path.lstat().st_size > 4096}
     database = {"veingate.db", "veingate.db-wal", "veingate.db-shm"}
-    assert large <= {"board", "waiting-events", "waiting-events-failed", *database}
+    reserved = {"waiting-events", "waiting-events-failed", "revocations", "commits"}
+    assert large <= {"board", *reserved, *database}
     assert door.process("scanner").io_counters().write_bytes < hand().size
     listeners = [
         connection.laddr.ip

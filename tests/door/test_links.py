@@ -11,7 +11,7 @@ from appliance.access.door_messages import DoorEvent, DoorStatus, Grant, Happeni
 from appliance.daemon import door_client
 from appliance.daemon.door_client import DoorClient, DoorSilentError
 from appliance.daemon.link import Link
-from appliance.daemon.lockdown import is_locked_down, remember_lockdown
+from appliance.daemon.lockdown import LockdownMarker
 from appliance.daemon.messages import Beat, Happened
 from appliance.daemon.notify import Notifier
 from appliance.daemon.outbox import EVENTS_KEPT, Outbox
@@ -53,18 +53,18 @@ def test_the_newest_events_wait_in_order_and_are_sent_again_to_new_services(link
 
 def test_a_silent_door_loop_is_an_error_but_a_lockdown_is_kept(links, tmp_path, monkeypatch):
     monkeypatch.setattr(door_client, "ANSWER_TIMEOUT_S", 0.01)
-    client = DoorClient(links[1], tmp_path)
+    client = DoorClient(links[1], LockdownMarker(tmp_path, None))
     for request in (Grant("once", time.monotonic()), Lockdown(True)):
         with pytest.raises(DoorSilentError):
             client.ask(request)
-    assert is_locked_down(tmp_path)
+    assert LockdownMarker(tmp_path, None).recall()
 
 
 def test_stuck_services_stop_beating(links, tmp_path, monkeypatch):
     monkeypatch.setattr(door_client, "BEAT_PERIOD_S", 0.01)
     monkeypatch.setattr(door_client, "STUCK_S", 0.05)
     door, services = links
-    client = DoorClient(services, tmp_path)
+    client = DoorClient(services, LockdownMarker(tmp_path, None))
 
     def beats():
         return bool(select.select([door], [], [], 0.3)[0]) and door.receive()[0] == Beat()
@@ -76,10 +76,10 @@ def test_stuck_services_stop_beating(links, tmp_path, monkeypatch):
 
 def test_an_unreadable_folder_means_lockdown_and_an_unsaved_one_is_said(tmp_path):
     (not_a_folder := tmp_path / "file").touch()
-    assert not is_locked_down(tmp_path)
-    assert is_locked_down(not_a_folder)
+    assert not LockdownMarker(tmp_path, None).recall()
+    assert LockdownMarker(not_a_folder, None).recall()
     with pytest.raises(VeingateError, match="lockdown is on, but a restart may undo that"):
-        remember_lockdown(not_a_folder, True)
+        LockdownMarker(not_a_folder, None).remember(True)
 
 
 def test_notices_reach_a_socket_in_the_file_system(tmp_path, monkeypatch):

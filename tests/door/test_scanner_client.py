@@ -9,7 +9,7 @@ from hw_sim.waiting import PATIENCE_S
 
 
 def test_a_hand_is_asked_for_only_once_the_scanner_has_been_sent_the_check():
-    client = ScannerClient(Mock(ids=set, load=list))
+    client = ScannerClient(Mock(editions=dict, load=list))
     findings, reports = (Finding("hand", True, ""),), SimpleQueue()
     scanner, services = Pipe()
 

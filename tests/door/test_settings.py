@@ -32,7 +32,7 @@ def test_the_simulator_changes_only_where_things_are_attached(tmp_path):
     }
     inputs = {f"pins.{name}" for name in Input}
     clock = {"store.clock_synced_file", "store.clock_rtc_file"}
-    assert changed == {*inputs, *clock, "console.port", "kiosk.port"}
+    assert changed == {*inputs, *clock, "store.board_secret_file", "console.port", "kiosk.port"}
 
 
 def test_a_file_saved_on_windows_loads(tmp_path):

@@ -3,7 +3,7 @@
 import subprocess
 
 from appliance.settings.file import SettingsError, load_settings
-from firmware_cfg.installer import service
+from firmware_cfg.installer import release, service
 from firmware_cfg.installer.target import Target
 
 CONFIG = """\
@@ -62,11 +62,13 @@ class BootedCard(Target):
             return subprocess.CompletedProcess(command, 1, "", "it failed")
         if command[:2] == ("apt-get", "install"):
             self._install(word for word in command[2:] if not word.startswith("-"))
-        if "-c" in command:
+        if "-c" in command and command[-1] != release.ASK_FORMAT:
             try:
                 load_settings(self.path(command[-1]))
             except SettingsError as error:
                 return subprocess.CompletedProcess(command, 1, "", str(error))
+        if command[-1] == release.ASK_FORMAT:
+            return subprocess.CompletedProcess(command, 0, "1\n", "")
         answers = {service.ASK_STATUS: "Serving\n", service.ASK_SECRET: "the secret\n"}
         return subprocess.CompletedProcess(command, 0, answers.get(command, ""), "")
 

@@ -22,6 +22,7 @@ PROGRAMS = (
     "/opt/veingate/current/bin/veingate",
     "/opt/veingate/current/bin/python",
     "/usr/bin/cage",
+    "/usr/bin/rpi-fw-crypto",
     "/usr/bin/test",
 )
 
@@ -29,7 +30,7 @@ PROGRAMS = (
 @pytest.fixture(scope="module")
 def root(tmp_path_factory):
     target = BootedCard(make_card(tmp_path_factory.mktemp("units"), "bookworm"))
-    install(target, screen=True)
+    install(target, screen=True, use_board_key=True)
     for program in PROGRAMS:
         target.put(program, "")
         target.path(program).chmod(0o755)
@@ -80,6 +81,7 @@ def test_the_simulator_plays_the_unit_that_ships():
     assert float(service["WatchdogSec"]) == simulated.WATCHDOG_S
     assert float(service["TimeoutStopSec"]) == simulated.STOP_TIMEOUT_S
     assert (service["Type"], service["LimitCORE"]) == ("notify", "0")
+    assert service["RuntimeDirectoryPreserve"] == "yes"
     assert service["ExecStopPost"] == service["ExecStart"].replace(" run ", " safe-state ")
 
 
@@ -103,6 +105,9 @@ def test_the_shipped_settings_fit_the_units(root):
     assert settings.pins == Settings().pins
     assert unit_section(layout.SCREEN_UNIT, "Service")["ExecStart"].endswith(f"file://{launcher}")
     assert str(launcher.parent) in unit_section(layout.DOOR_UNIT, "Service")["ReadWritePaths"]
+    board = unit_section(layout.BOARD_UNIT, "Service")["ExecStart"].split()
+    assert board[-2:] == ["--out", str(settings.store.board_secret_file)]
+    assert (root / board[-3].lstrip("/")).read_text() == "veingate key file 1\n"
     rules = (CHECKOUT / "firmware_cfg/etc/udev.rules").read_text()
     assert f'SYMLINK+="{settings.console.port.name}"' in rules
 

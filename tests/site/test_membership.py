@@ -192,6 +192,7 @@ def test_backups_of_a_sites_people_expire_after_the_door_has_dropped_them(lab, m
     lab.run("site leave --erase --yes")
     later_s = lab.store.clock.now_s() + 31 * 86_400
     monkeypatch.setattr(lab.store.clock, "now_s", lambda: later_s)
+    monkeypatch.setattr(lab.store.clock, "older_than", lambda age_s: later_s - age_s)
     Upkeep(lab.store).chores()
     assert old not in lab.run("backup list")
 

@@ -34,7 +34,7 @@ def test_a_door_reads_only_its_own_people(site, front, lab):
         assert role.execute("SELECT key FROM rules").fetchall() == [("default",)]
         for table in ("memberships", "hands", "consents", "enrolment_codes"):
             assert role.execute(f"SELECT person_key FROM {table}").fetchall() == [(ann,)]
-        for table in ("events", "erasures", "site.state", "site.doors"):
+        for table in ("events", "revocations", "site.state", "site.doors"):
             with pytest.raises(psycopg.errors.InsufficientPrivilege):
                 role.execute(f"SELECT * FROM {table}")
 
@@ -83,17 +83,23 @@ def test_a_doors_functions_change_nothing_that_is_not_its_own(site, front, lab):
         unproven = as_json([{"person_key": ann, "erased_at": 1, "proof": "0" * 64}])
         role.execute("SELECT door.erase_again(%s)", [unproven])
         role.execute("SELECT door.withdraw(%s)", [ann])
+        taken = {"kind": "erasure", "subject": ann, "at": 1, "lifted": False}
+        claims = ({}, {"proof": "0" * 64}, {"door": "front"}, {"door": "lab", "kind": "door"})
+        forged = as_json(taken | {"key": str(n)} | claim for n, claim in enumerate(claims))
+        assert role.execute("SELECT door.revoke(%s)", [forged]).fetchall() == []
+        own = as_json([taken | {"key": "own", "door": "lab"}])
+        assert role.execute("SELECT door.revoke(%s)", [own]).fetchall() == [("own",)]
     assert site.query(state) == before
 
 
 def test_a_revoked_door_is_shut_out_even_while_it_holds_a_lock(site, front, lab):
     with lab.connect() as role:
         role.execute("BEGIN")
-        role.execute("SELECT door.erase_again('[]')")
+        role.execute("SELECT door.spend_use(key, '') FROM people")
         front.as_owner("site revoke lab --yes")
         with pytest.raises(psycopg.OperationalError):
             role.execute("SELECT 1")
-    until(lambda: "not permitted to log in" in (lab.membership.problem or ""))
+    until(lambda: "has revoked this door" in (lab.membership.problem or ""))
     assert site.new_door().join("lab").ids() == ["ann", "bob"]
 
 
@@ -118,7 +124,7 @@ def test_every_site_command_works_for_each_role_that_may_run_it(front, tmp_path)
             *("holiday add 2098-01-01", "holiday remove 2098-01-01", "zone set Asia/Tokyo"),
             *("person erase bob --yes", "site admins", "site withdrawals", "site tidy"),
             *("site add-admin kim auditor", "site remove-admin kim", "site revoke front --yes"),
-            "site password",
+            *("site password", "site revocations", "revocation list"),
         ):
             words = line.split()
             command = commands().get(" ".join(words[:2])) or commands()[words[0]]

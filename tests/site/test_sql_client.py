@@ -14,14 +14,22 @@ from appliance.store.accounts import Role
 from appliance.store.audit import Entry, Kind
 
 PASSWORD = "correct horse battery"
+TAKE = (
+    "INSERT INTO revocations (key, kind, subject, at, door, lifted)"
+    " VALUES ('k', {}, 's', 1, {}, false)"
+)
 BEYOND_EVERYONE = (
     "SELECT pin_hash FROM public.people",
     "SELECT template FROM hands",
-    "SELECT proof FROM erasures",
+    "SELECT proof FROM revocations",
     "SELECT erasure_secret FROM site.state",
     "UPDATE events SET detail = ''",
     "DELETE FROM events WHERE seq = 2",
     "DELETE FROM chains",
+    *(f"DELETE FROM {table}" for table in ("revocations", "hands", "rules", "masked.people")),
+    "UPDATE revocations SET subject = ''",
+    TAKE.format("'suspension'", "'lab'"),
+    TAKE.format("'unheard of'", "NULL"),
     "UPDATE chains SET last_seq = last_seq - 1",
     "UPDATE chains SET trimmed_seq = last_seq, trimmed_hash = last_hash",
     "UPDATE site.origins SET door = 'front'",
@@ -29,7 +37,10 @@ BEYOND_EVERYONE = (
     "UPDATE masked.people SET pin_hash = '$argon2id$v=19$m=4000000,t=9,p=1$a$b'",
     "INSERT INTO consents SELECT 'k', key, 1, 'accepted' FROM masked.people LIMIT 1",
 )
-OWNERS_ONLY = ("DELETE FROM rules", "DELETE FROM masked.people", "SELECT site.add_door('x', 'y')")
+OWNERS_ONLY = (
+    *(TAKE.format(f"'{kind}'", "NULL") for kind in ("erasure", "rule", "door")),
+    "SELECT site.add_door('x', 'y')",
+)
 BEYOND = {
     Role.AUDITOR: (
         *OWNERS_ONLY,

@@ -1,16 +1,16 @@
-"""Backups, the key, and a damaged database."""
+"""Backups."""
 
 import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from datetime import UTC
 from pathlib import Path
 from typing import BinaryIO
 
 import click
 
+from appliance.access.revocation import Loss
 from appliance.admin.context import Context
 from appliance.admin.errors import CommandError
 from appliance.admin.paper import recovery_secret_text
@@ -20,11 +20,26 @@ from appliance.admin.times import spell_time
 from appliance.admin.wire import file_chunks
 from appliance.store.backup import folder
 from appliance.store.backup.envelope import backup_key
-from appliance.store.backup.restore import Restored, restore, start_afresh
-from appliance.store.rotation import rotate_key
+from appliance.store.backup.restore import Restored, restore
 
 MAX_BACKUP_BYTES = 8 * 2**30
 LATEST = "latest"
+
+# For each kind of revocation: its field in the JSON, and what it kept out, as one and as many.
+_HELD_BACK = {
+    Loss.ERASURE: ("kept_erased", "erased person", "erased people"),
+    Loss.SUSPENSION: ("kept_suspended", "suspension", "suspensions"),
+    Loss.LAST_DAY: ("kept_expired", "earlier last day", "earlier last days"),
+    Loss.FIRST_DAY: ("kept_not_yet_valid", "later first day", "later first days"),
+    Loss.USE: ("kept_used", "visitor's spent uses", "visitors' spent uses"),
+    Loss.WITHDRAWAL: ("kept_withdrawn", "withdrawn hand", "withdrawn hands"),
+    Loss.HAND: ("kept_without_hand", "replaced hand", "replaced hands"),
+    Loss.PIN: ("kept_without_pin", "old PIN", "old PINs"),
+    Loss.CARD: ("kept_without_card", "old card", "old cards"),
+    Loss.MEMBERSHIP: ("kept_out_of_groups", "ended membership", "ended memberships"),
+    Loss.GROUP: ("kept_without_group", "removed group", "removed groups"),
+    Loss.RULE: ("kept_without_rule", "removed rule", "removed rules"),
+}
 
 _backup_argument = click.argument("backup", default=LATEST, metavar="[BACKUP]")
 
@@ -136,66 +151,65 @@ def verify(context: Context, backup: str, secret: bool) -> Reply:
     Scope.DEVICE,
     "backup restore",
     "backup restore door.vgb --yes",
+    "backup restore --give-back 1001 --give-back 1002:pin --give-back cleaners",
     audited=True,
 )
 @_backup_argument
 @click.option(
-    "--groups-and-pins",
-    is_flag=True,
-    help="Give back the groups and PINs that were lost since, to undo a mistake.",
+    "--give-back",
+    multiple=True,
+    metavar="NAME[:KIND]",
+    help="Undo a mistake: give back what this person, group or rule has lost since the backup.",
 )
 @yes_option
-def restore_(context: Context, backup: str, groups_and_pins: bool, yes: bool) -> Reply:
+def restore_(context: Context, backup: str, give_back: tuple[str, ...], yes: bool) -> Reply:
     """Replace people and rules with a backup's; it asks for the recovery secret.
 
-    BACKUP is a name from 'backup list' or a file of yours; by default the latest. Whoever this
-    device knows to have been erased or suspended since stays so. A group that was left and a PIN
-    that was changed or taken away do not come back, and the log is kept.
+    BACKUP is a name from 'backup list' or a file of yours; by default the latest. Access that was
+    taken away since stays away, and the log is kept. 'revocation list' shows each KIND.
     """
     context.confirm("This replaces all people and rules with those of the backup.", yes)
     secret = context.front.ask("Recovery secret: ", secret=True)
     with _opened(context, backup) as file:
         progress = context.progress("rows restored")
-        restored = restore(context.device, file, secret, progress, groups_and_pins=groups_and_pins)
-    context.record(f"of {_utc(restored.made_at)}")
+        restored = restore(context.device, file, secret, progress, give_back=give_back)
+    lifted = f", lifting {counted(restored.given_back, 'revocation')}" if give_back else ""
+    context.record(f"of {_utc(restored.made_at)}{lifted}")
     lines = list(_report(restored))
     if folder.own_key(context.device) != backup_key(secret):
         lines.append(
             "New backups need this device's own recovery secret, not the one just typed. "
             "If you do not have it, run 'backup secret'."
         )
-    return done("\n".join(lines), **asdict(restored))
+    data = vars(restored) | {
+        field: restored.held_back[kind] for kind, (field, *_) in _HELD_BACK.items()
+    }
+    del data["held_back"]
+    return done("\n".join(lines), **data)
 
 
 def _report(restored: Restored) -> Iterator[str]:
     made = _utc(restored.made_at)
     people = counted(restored.people, "person", "people")
     yield f"Restored {people} and {counted(restored.hands, 'hand')} from {made}."
-    kept = {
-        "erased": restored.kept_erased,
-        "suspended": restored.kept_suspended,
-        "with narrower dates": restored.kept_expired,
-        "with their hands withdrawn": restored.kept_withdrawn,
-    }
-    if since := ", ".join(f"{number:,} {what}" for what, number in kept.items() if number):
-        yield f"Kept from since then: {since}."
-    if restored.kept_out_of_groups:
-        left = counted(restored.kept_out_of_groups, "membership")
-        yield f"Not restored: {left} that had ended since; 'group join' gives one back."
-    if restored.kept_without_pin:
-        pins = counted(restored.kept_without_pin, "PIN")
-        yield f"Not restored: {pins} changed or taken away since; 'person pin' gives a new one."
-    if restored.kept_out_of_groups or restored.kept_without_pin:
-        yield "If those losses were mistakes, restore again with --groups-and-pins."
+    held_back = [
+        counted(restored.held_back[kind], *words)
+        for kind, (_, *words) in _HELD_BACK.items()
+        if restored.held_back[kind]
+    ]
+    if held_back:
+        yield f"What was taken away since stays away: {', '.join(held_back)}."
+    if restored.rules_held_back:
+        yield f"These rules stay removed: {', '.join(restored.rules_held_back)}."
+    if held_back:
+        yield "If one of those was a mistake, restore again with --give-back NAME."
     if restored.knows_since:
-        if restored.rules_back:
-            back = ", ".join(restored.rules_back)
-            yield f"These rules had been removed, and let people in again: {back}."
         yield "Other later changes are undone; 'log --kind admin' lists them."
     else:
         yield (
             "This device cannot know who was erased, suspended or expired, withdrew their hands, "
-            f"left a group or lost a PIN after {made}. They can get in again: check 'person list'."
+            f"left a group or lost a PIN after {made}, beyond what 'revocation list' shows. "
+            "They can get in again: check 'person list'."
         )
     if restored.damaged_hands:
         yield f"{counted(restored.damaged_hands, 'hand')} were damaged before the backup was made."
@@ -212,37 +226,3 @@ def secret_(context: Context, yes: bool) -> Reply:
         context.confirm("Earlier backups will still need the old recovery secret.", yes)
     secret = folder.renew_recovery_secret(context.device)
     return done(recovery_secret_text(secret), recovery_secret=secret)
-
-
-@command("key rotate", OWNER, Scope.DEVICE, "key rotate", audited=True)
-def rotate(context: Context) -> Reply:
-    """Encrypt every template with a new key, and destroy the old one.
-
-    Backups carry their own copy of the key, so they still restore.
-    """
-    hands = rotate_key(context.device, context.progress("hands sealed"))
-    return done(f"Sealed {counted(hands, 'hand')} with a new key.", hands=hands)
-
-
-@command("store check", AUDITOR, Scope.DEVICE, "store check")
-def check(context: Context) -> Reply:
-    """Look through the whole database and every template for damage."""
-    store = context.device
-    context.front.say("Checking the database...")
-    store.database.check()
-    ids = store.hands.ids()
-    progress = context.progress("templates read")
-    for _ in store.hands.load(ids):
-        progress(1)
-    if damaged := len(store.hands.unreadable & ids):
-        raise CommandError(f"{damaged} of {len(ids)} templates are damaged; run 'backup restore'")
-    return done(f"The database and its {counted(len(ids), 'template')} are whole.", hands=len(ids))
-
-
-@command("store reset", OWNER, Scope.DEVICE, "store reset --yes", audited=True)
-@yes_option
-def reset(context: Context, yes: bool) -> Reply:
-    """Give up a damaged database that has no backup, and start empty."""
-    context.confirm("This starts with nobody enrolled. 'backup restore' keeps them.", yes)
-    start_afresh(context.device, lambda empty: None)
-    return done("The door starts with an empty database. The admins are kept.")

@@ -82,7 +82,7 @@ def show(context: Context, person_id: str) -> Reply:
     """Show one person, with their consents."""
     store = context.store
     data = _record(store, person := store.people.get(person_id))
-    entries = newest_events(store.database, EventFilter(person.key, Kind.GRANTED), 1)
+    entries = newest_events(store, EventFilter(person.key, Kind.GRANTED), 1)
     data["last_entry"] = event_row(entries[0], store.policy.zone())["time"] if entries else None
     consents = [
         f"{c['answer']} {c['at'][:10]}" + (f" (notice {v})" if (v := c["notice_version"]) else "")

@@ -83,7 +83,7 @@ def codes(context: Context, file: str | None, group: str | None, valid: str, ren
     return listing(shown, columns, counted(len(rows), "code"))
 
 
-@command("enrol revoke", ENROLLER, Scope.SITE_WRITE, "enrol revoke 1001")
+@command("enrol revoke", ENROLLER, Scope.SITE_WRITE, "enrol revoke 1001", revokes=True)
 @id_argument
 def revoke(context: Context, person_id: str) -> Reply:
     """Make a person's enrolment code stop working."""

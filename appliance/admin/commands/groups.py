@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import click
 
+from appliance.access.revocation import Loss, Revocation
 from appliance.admin.context import Context
 from appliance.admin.reply import Reply, counted, done, listing
 from appliance.admin.table import ANY_ADMIN, ENROLLER, OWNER, Scope, command, yes_option
@@ -32,7 +33,9 @@ def add(context: Context, name: str) -> Reply:
     return done(f"Made the group {name}. It lets nobody in until 'rule add'.", name=name)
 
 
-@command("group remove", OWNER, Scope.SITE_WRITE, "group remove cleaners --yes", talks=True)
+@command(
+    "group remove", OWNER, Scope.SITE_WRITE, "group remove cleaners --yes", talks=True, revokes=True
+)
 @click.argument("name")
 @yes_option
 def remove(context: Context, name: str, yes: bool) -> Reply:
@@ -55,7 +58,7 @@ def join(context: Context, name: str, ids: tuple[str, ...]) -> Reply:
     return _move(context, name, ids, joining=True)
 
 
-@command("group leave", ENROLLER, Scope.SITE_WRITE, "group leave members 1001")
+@command("group leave", ENROLLER, Scope.SITE_WRITE, "group leave members 1001", revokes=True)
 @click.argument("name")
 @_ids_argument
 def leave(context: Context, name: str, ids: tuple[str, ...]) -> Reply:
@@ -69,6 +72,10 @@ def _move(context: Context, typed: str, ids: tuple[str, ...], joining: bool) -> 
     named = {person.key: person for person in map(store.people.get, ids)}.values()
     moved = [p for p in named if (name in p.groups) != joining]
     store.people.update_all([replace(p, groups=tuple({*p.groups} ^ {name})) for p in moved])
+    if not joining:
+        # They may be in it in a backup.
+        outside = (p for p in named if name not in p.groups)
+        store.revocations.take(Revocation(Loss.MEMBERSHIP, p.key, name) for p in outside)
     for person in moved:
         context.record(name, person)
     text = f"{counted(len(moved), 'person', 'people')} {'joined' if joining else 'left'} {name}."

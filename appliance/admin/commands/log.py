@@ -15,6 +15,7 @@ from appliance.admin.views import EVENT_COLUMNS, event_row, event_values
 from appliance.store import chain
 from appliance.store.audit import Kind
 from appliance.store.history import EventFilter, all_events, newest_events, waiting_events
+from appliance.store.lasting_faults import LOST_CHANGES
 
 MAX_SHOWN = 10_000
 _SHOWN_HASH_CHARS = 16
@@ -70,9 +71,9 @@ def log(context: Context, last: int, **typed: Any) -> Reply:
     wanted = _wanted(context, typed, now)
     # In this order, an event that is stored meanwhile is seen twice rather than never.
     waiting = waiting_events(store, wanted)
-    stored = [] if damage else newest_events(store.database, wanted, last + 1)
+    stored = [] if damage else newest_events(store, wanted, last + 1)
     times = {event.at_us for event in stored}
-    found = sorted([*stored, *(e for e in waiting if e.at_us not in times)], key=lambda e: e.at_us)
+    found = stored + sorted((e for e in waiting if e.at_us not in times), key=lambda e: e.at_us)
     rows = [event_row(event, now.tzinfo) for event in found[-last:]]
     several_doors = len({row["door"] for row in rows}) > 1
     notes = [] if rows else ["No events."]
@@ -124,6 +125,8 @@ def verify(context: Context) -> Reply:
         asdict(report) | {"last_hash": report.last_hash[:_SHOWN_HASH_CHARS]} for report in reports
     ]
     faults = [f"{report.origin}: {report.fault}" for report in reports if report.fault]
+    if context.is_on_device and (lost := context.device.lasting_faults.all().get(LOST_CHANGES)):
+        faults.append(lost)
     events = sum(report.events for report in reports)
     return Reply(
         {"intact": not faults, "events": events, "chains": list(map(asdict, reports))},

@@ -9,6 +9,7 @@ import click
 
 from appliance.access.cards import parse_card
 from appliance.access.person import Person
+from appliance.access.revocation import Loss, Revocation
 from appliance.admin.context import Context
 from appliance.admin.errors import UsageError
 from appliance.admin.reply import Reply, counted, done
@@ -97,6 +98,7 @@ def add(context: Context, person_id: str, name: tuple[str, ...], **typed: Any) -
     Scope.SITE_WRITE,
     'person edit 1001 --name "Ada King"',
     "person edit 1001 --until none --card 12:3456",
+    revokes=True,
 )
 @id_argument
 @click.option("--name", help="The new name.")
@@ -112,11 +114,13 @@ def edit(context: Context, person_id: str, name: str | None, **typed: Any) -> Re
     return done(f"Changed {person.name} ({person.id}).", id=person.id)
 
 
-@command("person suspend", ENROLLER, Scope.SITE_WRITE, "person suspend 1001")
+@command("person suspend", ENROLLER, Scope.SITE_WRITE, "person suspend 1001", revokes=True)
 @id_argument
 def suspend(context: Context, person_id: str) -> Reply:
     """Keep a person out, but keep their data."""
-    person = _change(context, person_id, "", suspended=True)
+    person = context.store.people.get(person_id)
+    context.store.revocations.take([Revocation(Loss.SUSPENSION, person.key)])
+    context.record(person=person)
     return done(f"{person.name} is suspended until 'person resume {person.id}'.", id=person.id)
 
 
@@ -129,7 +133,12 @@ def resume(context: Context, person_id: str) -> Reply:
 
 
 @command(
-    "person expire", ENROLLER, Scope.SITE_WRITE, "person expire 1001", "person expire 1001 friday"
+    "person expire",
+    ENROLLER,
+    Scope.SITE_WRITE,
+    "person expire 1001",
+    "person expire 1001 friday",
+    revokes=True,
 )
 @id_argument
 @click.argument("last_day", required=False)
@@ -137,12 +146,20 @@ def expire(context: Context, person_id: str, last_day: str | None) -> Reply:
     """End a person's access now, or after a last day."""
     today = context.store.local_time().date()
     day = parse_day(last_day, today) if last_day else today - timedelta(days=1)
-    first = context.store.people.get(person_id).valid_from
+    person = context.store.people.get(person_id)
+    first = person.valid_from
     dates: dict[str, Any] = {"valid_until": day}
     # Moving the first day up to a day that is still to come would let them in on it.
     if first and day < min(first, today):
         dates["valid_from"] = day
-    person = _change(context, person_id, **dates)
+    if day == person.valid_until or (
+        "valid_from" in dates and context.store.database.only_revoking
+    ):
+        # There is no row to change, or no way to, but a backup may hold a later day.
+        context.store.revocations.take([Revocation(Loss.LAST_DAY, person.key, day=day)])
+        context.record(_for_log(dates), person)
+    else:
+        _change(context, person_id, **dates)
     return done(f"The last day of {person.name} is {day}.", id=person.id, valid_until=day)
 
 
@@ -153,7 +170,9 @@ def _change(context: Context, person_id: str, detail: str | None = None, **field
     return person
 
 
-@command("person erase", OWNER, Scope.SITE_WRITE, "person erase 1001 --yes", talks=True)
+@command(
+    "person erase", OWNER, Scope.SITE_WRITE, "person erase 1001 --yes", talks=True, revokes=True
+)
 @id_argument
 @yes_option
 def erase(context: Context, person_id: str, yes: bool) -> Reply:
@@ -173,7 +192,14 @@ def erase(context: Context, person_id: str, yes: bool) -> Reply:
     return done(text, id=person.id)
 
 
-@command("person withdraw", ENROLLER, Scope.SITE_WRITE, "person withdraw 1001 --yes", talks=True)
+@command(
+    "person withdraw",
+    ENROLLER,
+    Scope.SITE_WRITE,
+    "person withdraw 1001 --yes",
+    talks=True,
+    revokes=True,
+)
 @id_argument
 @yes_option
 def withdraw(context: Context, person_id: str, yes: bool) -> Reply:
@@ -187,7 +213,14 @@ def withdraw(context: Context, person_id: str, yes: bool) -> Reply:
     return done(f"Erased {counted(hands, 'hand')}. {other_way}", id=person.id, hands=hands)
 
 
-@command("person pin", ENROLLER, Scope.SITE_WRITE, "person pin 1001", "person pin 1001 --clear")
+@command(
+    "person pin",
+    ENROLLER,
+    Scope.SITE_WRITE,
+    "person pin 1001",
+    "person pin 1001 --clear",
+    revokes=True,
+)
 @id_argument
 @click.option("--clear", is_flag=True, help="Take the PIN away instead.")
 def pin(context: Context, person_id: str, clear: bool) -> Reply:

@@ -118,13 +118,13 @@ def _cautions(context: Context, rule: Rule) -> list[str]:
     return cautions
 
 
-@command("rule remove", OWNER, Scope.SITE_WRITE, "rule remove default")
+@command("rule remove", OWNER, Scope.SITE_WRITE, "rule remove default", revokes=True)
 @click.argument("rule")
 def remove(context: Context, rule: str) -> Reply:
     """Remove a rule, named as in 'rule list'."""
     removed = context.store.policy.remove_rule(rule)
     context.record(_describe(removed))
-    bare = not context.store.policy.rules([removed.group])
+    bare = context.store.policy.rules([removed.group]) in ([], [removed])
     note = f" The group {removed.group} now lets nobody in." if bare else ""
     return done(f"Removed rule {_describe(removed)}.{note}", rule=removed.key)
 

@@ -10,12 +10,21 @@ import click
 from appliance.admin.context import LOCAL_ACTOR, Context
 from appliance.admin.errors import CommandError
 from appliance.admin.reply import Reply, counted, done
-from appliance.admin.site_routing import LOGIN, OFFICE, USER, ask_login, at_site, membership
+from appliance.admin.site_routing import (
+    LOGIN,
+    OFFICE,
+    USER,
+    ask_login,
+    at_site,
+    membership,
+    own_login,
+)
 from appliance.admin.table import ANY_ADMIN, OWNER, Scope, command, yes_option
 from appliance.site.credential import EXAMPLE_URL, Login
-from appliance.site.errors import SiteError
+from appliance.site.errors import OUTDATED, SiteError
 from appliance.site.membership import Membership
 from appliance.store.accounts import Role
+from appliance.store.migrate import SCHEMA_VERSION
 
 MAX_CA_BYTES = 2**20
 FIRST_SYNC_S = 600
@@ -88,6 +97,27 @@ def leave(context: Context, erase: bool, force: bool, yes: bool) -> Reply:
     site.forget_site(drop_people=erase)
     context.session.pop(LOGIN, None)
     return done(text)
+
+
+@command("site upgrade", OWNER, Scope.DEVICE, "--as alice site upgrade", audited=True)
+def upgrade(context: Context) -> Reply:
+    """Bring the site's database to this release, all or nothing.
+
+    Only the database's owner, who ran 'site init', can. Doors of the release before go on
+    working, so upgrade them one at a time.
+    """
+    from appliance.site.schema import upgrade_site
+
+    if context.running is None:
+        before = upgrade_site(context.session[OFFICE])
+    else:
+        from appliance.site.office import open_office
+
+        with open_office(own_login(context), context.device.door, context.front.say) as office:
+            before = upgrade_site(office)
+        membership(context)[0].catch_up(say=context.front.say)
+    text = f"The site had format {before}, and has format {SCHEMA_VERSION} with today's grants."
+    return done(text, format=SCHEMA_VERSION)
 
 
 @command("site status", ANY_ADMIN, Scope.DEVICE, "site status")
@@ -181,6 +211,8 @@ def _say_goodbye(context: Context) -> None:
     site, credential = membership(context)
     say, progress, before = context.front.say, context.progress("events sent"), 0
     while (in_step := site.catch_up(FIRST_SYNC_S, say)) and site.sync and site.sync.backlog:
+        if site.sync.outdated:
+            raise SiteError(OUTDATED)
         left = site.sync.backlog
         progress(max(0, before - left))
         before = left
@@ -188,7 +220,7 @@ def _say_goodbye(context: Context) -> None:
         raise SiteError(site.problem or "the site does not answer")
     from appliance.site.server import connect, explained
 
-    with explained(), connect(credential.login) as connection:
+    with site.saying_goodbye(), explained(), connect(credential.login) as connection:
         connection.execute("SELECT door.leave()")
 
 
@@ -219,6 +251,8 @@ def _report(login: Login, here: dict[str, Any], text: str) -> Reply:
         notes.append(f"The server's identity is not fully checked: sslmode={mode}.")
     if waiting := sum(door["withdrawals"] for door in doors):
         notes.append(f"{counted(waiting, 'withdrawal')} to confirm: see 'site withdrawals'.")
+    if others := sum(door.get("revocations", 0) for door in doors):
+        notes.append(f"{counted(others, 'revocation')} at one door only: see 'site revocations'.")
     data = here | {"site": str(login.address), "doors": doors, "problem": None}
     return Reply(data, "\n".join(filter(None, notes)), rows, _DOOR_COLUMNS)
 

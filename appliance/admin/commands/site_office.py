@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING
 
 import click
 
+from appliance.access.revocation import Loss
 from appliance.admin.context import Context
 from appliance.admin.errors import CommandError
 from appliance.admin.reply import Reply, counted, done, listing
 from appliance.admin.site_routing import LOGIN, OFFICE
 from appliance.admin.table import ANY_ADMIN, ENROLLER, OWNER, Scope, command, yes_option
+from appliance.admin.views import revocation_rows
 from appliance.settings.store import StoreSettings
 from appliance.store.accounts import Role, check_password
 from appliance.store.fields import checked_label
@@ -41,9 +43,11 @@ def _new_password(context: Context, name: str) -> str:
 def revoke(context: Context, door: str, yes: bool) -> Reply:
     """Shut a stolen or dead door out of the site, and free its name."""
     office, name = _office(context), checked_label(door, "a door")
-    context.confirm(f"The door {name} will get no more changes, and can send none.", yes)
-    office.revoke(name)
-    context.record(name)
+    context.confirm(f"The door {name} will let nobody in once it hears of this.", yes)
+    revoked = office.shut_out(name)
+    with context.store.database.writing():
+        context.store.revocations.take([revoked])
+        context.record(name)
     return done(f"Revoked {name}. Codes that were open for its people should be issued again.")
 
 
@@ -105,12 +109,12 @@ def tidy(context: Context, **days: int | None) -> Reply:
 
     A limit that is not given is that of this door's settings, or else the default.
     """
-    _office(context)
     settings = context.running.store.settings if context.running else StoreSettings()
     settings = settings.model_copy(update={name: days[name] for name in days if days[name]})
-    events = trim_events(context.store, settings)
+    now_s = _office(context).witnessed_time_s()
+    events = trim_events(context.store, settings, lambda age_s: now_s - age_s)
     with context.store.database.writing():
-        people = erase_expired(context.store, settings)
+        people = erase_expired(context.store, settings, lambda age_s: now_s - age_s)
         outcome = f"{counted(people, 'person', 'people')} and {counted(events, 'event')}"
         context.record(outcome)
     return done(f"Erased {outcome}.", people=people, events=events)
@@ -125,17 +129,34 @@ def withdrawals(context: Context, confirm: bool, door: str | None) -> Reply:
     The door erased its own copy at once. The others wait for an admin, so that one stolen door
     cannot wipe every hand of the site.
     """
-    rows, people = [], {}
-    for key, where in _office(context).withdrawals():
-        person = context.store.people.by_key(key)
-        if person and (door is None or where == checked_label(door, "a door")):
-            people[key] = person
-            rows.append({"id": person.id, "name": person.name, "door": where})
-    whose = counted(len(people), "person", "people")
+    return _confirm(context, door, confirm, Loss.WITHDRAWAL)
+
+
+@command("site revocations", OWNER, Scope.SITE_WRITE, "site revocations --door lab --confirm")
+@click.option("--confirm", is_flag=True, help="Make them hold at every door.")
+@click.option("--door", help="Only those made at this door.")
+def list_revocations(context: Context, confirm: bool, door: str | None) -> Reply:
+    """List the access that was taken away at one door, without the site.
+
+    It holds at that door. The others wait for an owner, so that one stolen door cannot shut
+    everyone out of the site.
+    """
+    return _confirm(context, door, confirm)
+
+
+def _confirm(context: Context, door: str | None, confirm: bool, kind: Loss | None = None) -> Reply:
+    waiting = _office(context).unconfirmed(door and checked_label(door, "a door"), kind)
+    rows = revocation_rows(context.store, waiting)
+    columns = ("id", "name", "door") if kind else ("kind", "id", "name", "what", "door")
+    shown = [{column: row[column] for column in columns} for row in rows]
+    count = counted(len(waiting), str(kind or "revocation"))
     if not confirm:
         context.record("listed")
-        return listing(rows, ("id", "name", "door"), f"{whose}; --confirm erases their hands.")
-    for person in people.values():
-        context.store.enrolment.withdraw(person)
-        context.record("confirmed", person)
-    return listing(rows, ("id", "name", "door"), f"Erased the hands of {whose}.")
+        return listing(shown, columns, f"{count}; --confirm makes them hold at every door.")
+    for revocation in waiting:
+        context.record(
+            f"confirmed {revocation.kind}", context.store.people.by_key(revocation.subject)
+        )
+    context.store.revocations.take(waiting)
+    context.store.revocations.lift_exactly(waiting)
+    return listing(shown, columns, f"Confirmed {count} for every door.")

@@ -43,7 +43,7 @@ def set_time(context: Context, when: tuple[str, ...], yes: bool) -> Reply:
     """
     before = context.device.local_time()
     moment = _exact_moment(" ".join(when), before)
-    # A mistyped year would expire everyone's rights, and let retention purge the log.
+    # A mistyped year would expire everyone's rights.
     if abs(moment.timestamp() - before.timestamp()) > UNASKED_CHANGE_S:
         context.confirm(f"This moves the clock from {before:{SHOWN}} to {moment:{SHOWN}}.", yes)
     rtc_problem = set_system_time(int(moment.timestamp()))

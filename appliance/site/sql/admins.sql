@@ -55,16 +55,21 @@ BEGIN
     RETURN FOUND;
 END $$;
 
-CREATE FUNCTION site.retire_door(door text) RETURNS void LANGUAGE plpgsql AS $$
+-- Returns the role that it had.
+CREATE FUNCTION site.retire_door(door text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
     login text := (SELECT role FROM site.doors WHERE name = door);
 BEGIN
     IF login IS NULL THEN
         RAISE 'no door named % is a member; see ''site status''', door;
     END IF;
-    PERFORM site.end_sessions(login);
-    EXECUTE format('ALTER ROLE %I NOLOGIN', login);
+    -- A server that was restored from a dump may lack the role.
+    IF to_regrole(quote_ident(login)) IS NOT NULL THEN
+        PERFORM site.end_sessions(login);
+        EXECUTE format('ALTER ROLE %I NOLOGIN', login);
+    END IF;
     UPDATE site.doors SET role = NULL WHERE name = door;
+    RETURN login;
 END $$;
 
 CREATE FUNCTION site.remove_admin(login text) RETURNS void LANGUAGE plpgsql AS $$

@@ -20,7 +20,8 @@ BEGIN
 END $$;
 
 CREATE FUNCTION door.withdrawn_hands() RETURNS SETOF text LANGUAGE sql STABLE AS $$
-    SELECT hand_key FROM site.withdrawals WHERE door = (SELECT door.name())
+    SELECT hands.key FROM revocations JOIN hands ON person_key = subject
+    WHERE kind = 'withdrawal' AND door = (SELECT door.name()) AND NOT lifted
 $$;
 
 -- A year that cannot be shown would break the log for everyone who reads it.
@@ -45,15 +46,16 @@ BEGIN
     END IF;
 END $$;
 
+-- `format` is that of the oldest doors that this server still serves.
 -- A dump restored in place makes the table anew, so `epoch` tells an open connection of it.
 CREATE FUNCTION door.head()
 RETURNS TABLE (format text, epoch oid, revision bigint, policy_revision bigint)
 LANGUAGE sql STABLE AS $$
-    SELECT version_num, state.tableoid, revision, policy_revision
-    FROM site.state, alembic_version
+    SELECT '1', tableoid, revision, policy_revision FROM site.state
 $$;
 
 -- Of people who are not its own, a door learns only the random key, so that it can drop them.
+-- The last two columns are for doors of format 1.
 CREATE FUNCTION door.changes(since bigint)
 RETURNS TABLE (person_key text, revision bigint, mine boolean, erased_at bigint, proof text)
 LANGUAGE plpgsql STABLE SET plan_cache_mode = force_custom_plan AS $$
@@ -66,9 +68,58 @@ BEGIN
             SELECT FROM memberships AS m
             WHERE m.person_key = r.person_key AND m.group_name = ANY (my_groups)
         ),
-        e.erased_at, e.proof
-    FROM site.revisions AS r LEFT JOIN erasures AS e USING (person_key)
+        e.at, CASE WHEN e.at IS NOT NULL THEN site.sign(r.person_key) END
+    FROM site.revisions AS r LEFT JOIN (
+        SELECT subject, min(at) AS at FROM revocations
+        WHERE kind = 'erasure' AND door IS NULL AND revocations.revision > since GROUP BY subject
+    ) AS e ON subject = r.person_key
     WHERE r.revision > since;
+END $$;
+
+CREATE FUNCTION door.revocations(since bigint) RETURNS SETOF revocations
+LANGUAGE sql STABLE SET plan_cache_mode = force_custom_plan AS $$
+    SELECT * FROM revocations
+    WHERE revision > since AND coalesce(door, (SELECT door.name())) = (SELECT door.name())
+$$;
+
+-- Without a proof, a revocation holds at the caller alone: otherwise one stolen door could shut
+-- everyone out of the site. Returns the keys of those that the server now has.
+CREATE FUNCTION door.revoke(batch jsonb) RETURNS SETOF text LANGUAGE plpgsql AS $$
+DECLARE
+    mine text := door.name();
+    offered revocations;
+    known revocations;
+BEGIN
+    FOR offered IN SELECT * FROM jsonb_populate_recordset(NULL::revocations, batch) LOOP
+        CONTINUE WHEN (CASE WHEN offered.door IS NULL
+            THEN offered.proof = site.proof_of(offered)
+            ELSE offered.door = mine AND offered.kind = ANY ({kinds_at_one_door})
+        END) IS NOT TRUE;
+        SELECT * INTO known FROM revocations WHERE key = offered.key;
+        IF NOT FOUND THEN
+            IF offered.door = mine AND offered.kind = 'use' AND NOT offered.lifted THEN
+                PERFORM site.spend_use(offered.subject);
+            END IF;
+            offered.lifted := offered.lifted OR (
+                offered.door IS NOT NULL
+                AND (offered.kind = 'use' OR site.is_erased(offered.subject))
+            );
+            offered.at_site := false;
+            INSERT INTO revocations SELECT offered.*;
+        ELSIF offered.lifted AND NOT known.lifted AND known.door IS NOT DISTINCT FROM offered.door
+        THEN
+            UPDATE revocations SET lifted = true WHERE key = offered.key;
+        END IF;
+        RETURN NEXT offered.key;
+    END LOOP;
+END $$;
+
+CREATE FUNCTION site.spend_use(person text) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM site.this_revision();
+    PERFORM site.revoke('use', key, uses => uses_left - 1) FROM people
+    WHERE key = person AND uses_left > 0
+        AND key IN (SELECT person_key FROM memberships WHERE group_name = ANY (door.groups()));
 END $$;
 
 CREATE FUNCTION door.check_in(applied bigint, waiting bigint, suspended bigint)
@@ -82,15 +133,15 @@ CREATE VIEW door.report AS
 SELECT name AS door, role IS NOT NULL AS member,
     extract(epoch FROM now() - last_contact)::bigint AS silent_s, backlog,
     (
-        SELECT count(*) FROM erasures JOIN site.revisions AS r USING (person_key)
-        WHERE r.revision > doors.revision
+        SELECT count(*) FROM revocations AS r
+        WHERE kind = 'erasure' AND r.door IS NULL AND r.revision > doors.revision
     ) AS pending_erasures,
-    local_suspensions,
-    (
-        SELECT count(DISTINCT person_key) FROM site.withdrawals JOIN hands ON key = hand_key
-        WHERE door = doors.name
-    ) AS withdrawals
-FROM site.doors;
+    local_suspensions, own.withdrawals, own.revocations
+FROM site.doors, LATERAL (
+    SELECT count(DISTINCT subject) FILTER (WHERE kind = 'withdrawal') AS withdrawals,
+        count(*) FILTER (WHERE kind <> 'withdrawal') AS revocations
+    FROM revocations WHERE door = doors.name AND NOT lifted
+) AS own;
 
 CREATE FUNCTION door.chains() RETURNS SETOF chains LANGUAGE sql STABLE AS $$
     SELECT chains.* FROM chains JOIN site.origins USING (origin) WHERE door = (SELECT door.name())
@@ -126,80 +177,6 @@ BEGIN
     WHERE origin = chain;
 END $$;
 
--- An enrolment needs a code that an admin issued. A door that was cut off may bring it a week
--- late; the first door to bring it has an hour to add the other hand or a PIN.
-CREATE FUNCTION door.enrol(code text, new_pin_hash text, new_hands jsonb, new_consents jsonb)
-RETURNS void LANGUAGE plpgsql AS $$
-DECLARE
-    mine text := door.name();
-    person text;
-    withdrawn text[];
-BEGIN
-    PERFORM site.this_revision();
-    SELECT person_key INTO person FROM enrolment_codes LEFT JOIN site.sittings ON code_key = key
-    WHERE key = code AND CASE
-        WHEN used_at IS NULL THEN to_timestamp(expires_at) > now() - interval '7 days'
-        ELSE door = mine AND began > now() - interval '1 hour'
-    END;
-    IF NOT FOUND THEN
-        RAISE 'its code was used elsewhere, replaced, or expired over a week ago';
-    END IF;
-    PERFORM site.check_is_mine(person);
-    IF jsonb_array_length(new_hands) > 2 OR length(new_hands::text || new_consents::text) > 4e6
-        OR NOT site.is_a_pin_hash(new_pin_hash)
-    THEN
-        RAISE 'that is not an enrolment';
-    END IF;
-
-    INSERT INTO site.sittings VALUES (code, mine) ON CONFLICT DO NOTHING;
-    UPDATE enrolment_codes SET used_at = extract(epoch FROM now())
-    WHERE key = code AND used_at IS NULL;
-    UPDATE people SET pin_hash = new_pin_hash WHERE key = person;
-    INSERT INTO consents
-    SELECT * FROM jsonb_populate_recordset(NULL::consents, new_consents)
-    WHERE person_key = person AND site.is_a_time(at)
-    ON CONFLICT DO NOTHING;
-
-    withdrawn := ARRAY(SELECT hand_key FROM site.withdrawals);
-    DELETE FROM hands WHERE person_key = person AND (
-        key = ANY (withdrawn) OR NOT new_hands @> jsonb_build_array(jsonb_build_object('key', key))
-    );
-    INSERT INTO hands
-    SELECT * FROM jsonb_populate_recordset(NULL::hands, new_hands)
-    WHERE person_key = person AND key <> ALL (withdrawn) AND site.is_a_time(enrolled_at)
-    ON CONFLICT DO NOTHING;
-END $$;
-
--- Only a request: if it erased, one stolen door could wipe every hand of the site.
-CREATE FUNCTION door.withdraw(person text) RETURNS void LANGUAGE sql AS $$
-    INSERT INTO site.withdrawals SELECT key, door.name() FROM hands WHERE person_key = person
-    ON CONFLICT DO NOTHING
-$$;
-
-CREATE FUNCTION door.spend_use(person text, token text) RETURNS void LANGUAGE plpgsql AS $$
-BEGIN
-    PERFORM site.this_revision();
-    PERFORM site.check_is_mine(person);
-    INSERT INTO site.uses SELECT key, left(token, 64) FROM people WHERE key = person AND uses_left > 0
-    ON CONFLICT DO NOTHING;
-    IF FOUND THEN
-        UPDATE people SET uses_left = uses_left - 1 WHERE key = person;
-    END IF;
-END $$;
-
-CREATE FUNCTION door.erase_again(tombstones jsonb) RETURNS void LANGUAGE plpgsql AS $$
-BEGIN
-    PERFORM door.name(), site.this_revision();
-    WITH proven AS (
-        INSERT INTO erasures
-        SELECT * FROM jsonb_populate_recordset(NULL::erasures, tombstones)
-        WHERE proof = site.erasure_proof(person_key)
-        ON CONFLICT DO NOTHING
-        RETURNING person_key
-    )
-    DELETE FROM people WHERE key IN (SELECT person_key FROM proven);
-END $$;
-
 CREATE FUNCTION door.leave() RETURNS void LANGUAGE sql AS $$
-    SELECT site.retire_door(door.name())
+    SELECT site.revoke('door', site.retire_door(door.name()), 'left')
 $$;

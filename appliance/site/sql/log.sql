@@ -32,8 +32,8 @@ DECLARE
         THEN NEW.actor = session_user::text
         -- What 'site tidy' notes of each person whom it erases.
         WHEN (NEW.origin, NEW.kind) = ('site', 'system') THEN NEW.actor IS NULL AND EXISTS (
-            SELECT FROM erasures
-            WHERE person_key = NEW.person_key AND xmin = pg_current_xact_id()::xid
+            SELECT FROM revocations
+            WHERE subject = NEW.person_key AND kind = 'erasure' AND xmin = pg_current_xact_id()::xid
         )
     END;
 BEGIN
@@ -86,7 +86,8 @@ END $$;
 CREATE TRIGGER head AFTER INSERT OR UPDATE OF last_seq, last_hash ON chains
 FOR EACH ROW EXECUTE FUNCTION site.check_head();
 
--- A day and 100 events are the least that the retention settings can keep.
+-- A day and 100 events are the least that the retention settings can keep. An event that is
+-- stamped in the future says nothing about its age.
 CREATE FUNCTION site.check_trim() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM FROM events
@@ -94,7 +95,7 @@ BEGIN
     IF NOT FOUND OR EXISTS (
         SELECT FROM events
         WHERE origin = NEW.origin AND seq BETWEEN NEW.last_seq - 99 AND NEW.trimmed_seq
-            AND at_us / 1e6 > extract(epoch FROM clock_timestamp()) - 86400
+            AND abs(at_us / 1e6 - extract(epoch FROM clock_timestamp())) < 86400
     ) THEN
         RAISE insufficient_privilege USING MESSAGE = 'those events are too recent to delete';
     END IF;

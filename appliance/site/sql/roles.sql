@@ -1,10 +1,5 @@
 -- Who may do what. Roles belong to the whole server, so each site's have a prefix of their own.
 
-CREATE ROLE {door};
-CREATE ROLE {auditor};
-CREATE ROLE {enroller};
-CREATE ROLE {owner} ROLE CURRENT_USER;
-
 REVOKE ALL ON DATABASE {database} FROM PUBLIC;
 GRANT CONNECT ON DATABASE {database} TO {door}, {auditor}, {enroller}, {owner};
 REVOKE ALL ON ALL FUNCTIONS IN SCHEMA site, door FROM PUBLIC;
@@ -67,8 +62,8 @@ GRANT SELECT
 ON masked.people, memberships, consents, groups, rules, holidays, options, chains, site.admins
 TO {auditor}, {enroller}, {owner};
 -- The store's queries name a door's own tables, which stay empty here.
-GRANT SELECT ON alembic_version, local_suspensions, secrets TO {auditor}, {enroller}, {owner};
-GRANT SELECT (key, person_key, side, enrolled_at) ON hands TO {auditor}, {enroller}, {owner};
+GRANT SELECT ON alembic_version, device, secrets TO {auditor}, {enroller}, {owner};
+GRANT SELECT (key, person_key, side, enrolled_at, edition) ON hands TO {auditor}, {enroller}, {owner};
 GRANT INSERT ON events TO {auditor}, {enroller}, {owner};
 GRANT INSERT, UPDATE (last_seq, last_hash) ON chains TO {auditor}, {enroller}, {owner};
 
@@ -81,16 +76,29 @@ GRANT SELECT ON last_entries.events TO {enroller};
 
 GRANT INSERT, UPDATE (name, card, suspended, valid_from, valid_until, pin_hash) ON masked.people
 TO {enroller}, {owner};
-GRANT SELECT ON enrolment_codes, site.withdrawals TO {enroller}, {owner};
-GRANT INSERT ON memberships, enrolment_codes, consents TO {enroller}, {owner};
-GRANT DELETE ON memberships, enrolment_codes, hands, local_suspensions TO {enroller}, {owner};
--- Only the person gives consent, at a kiosk.
-CREATE POLICY withdrawal ON consents AS RESTRICTIVE FOR INSERT WITH CHECK (answer = 'withdrawn');
+GRANT SELECT, INSERT, DELETE ON memberships, enrolment_codes TO {enroller}, {owner};
 
-GRANT INSERT, DELETE ON groups, rules, holidays, options TO {owner};
-GRANT DELETE ON masked.people, events TO {owner};
+-- People, hands, groups and rules go only through a revocation.
+GRANT SELECT (key, kind, subject, item, day, uses, at, door, lifted, revision) ON revocations
+TO {auditor}, {enroller}, {owner};
+GRANT INSERT, UPDATE (lifted) ON revocations TO {enroller}, {owner};
+ALTER TABLE revocations ENABLE ROW LEVEL SECURITY;
+CREATE POLICY readers ON revocations FOR SELECT TO {auditor}, {enroller}, {owner} USING (true);
+CREATE POLICY enroller_takes ON revocations FOR INSERT TO {enroller} WITH CHECK (
+    door IS NULL AND kind IN (
+        'suspension', 'withdrawal', 'first-day', 'last-day', 'pin', 'card', 'code', 'membership'
+    )
+);
+CREATE POLICY owner_takes ON revocations FOR INSERT TO {owner}
+WITH CHECK (door IS NULL AND (kind = 'door' OR kind = ANY ({kinds_at_one_door})));
+CREATE POLICY admins_lift ON revocations FOR UPDATE TO {enroller}, {owner}
+USING (door IS NULL AND kind IN ('suspension', 'first-day', 'last-day', 'membership'));
+CREATE POLICY owner_confirms ON revocations FOR UPDATE TO {owner} USING (door IS NOT NULL);
+
+GRANT INSERT ON groups, rules TO {owner};
+GRANT INSERT, DELETE ON holidays, options TO {owner};
+GRANT DELETE ON events TO {owner};
 GRANT UPDATE (trimmed_seq, trimmed_hash) ON chains TO {owner};
-GRANT INSERT, SELECT (person_key) ON erasures TO {owner};
 GRANT SELECT (key_check) ON site.state TO {owner};
 GRANT EXECUTE
 ON FUNCTION site.add_door, site.adopt_chain, site.retire_door, site.make_login, site.remove_admin

@@ -7,7 +7,7 @@ import base64
 import json
 import zlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, BinaryIO
 
@@ -15,6 +15,7 @@ from sqlalchemy import Connection, Date, LargeBinary, Table, select
 
 from appliance.store import models
 from appliance.store.accounts import Book
+from appliance.store.backup import format_1
 from appliance.store.backup.envelope import (
     MAX_RECORD_BYTES,
     BackupError,
@@ -23,20 +24,26 @@ from appliance.store.backup.envelope import (
 )
 from appliance.store.cipher import Cipher
 from appliance.store.device import DeviceStore
-from appliance.store.migrate import SCHEMA_VERSION
+from appliance.store.migrate import FORMATS, SCHEMA_VERSION
 from appliance.store.progress import Progress
 
 _BATCH_ROWS = 500
 _TEMPLATE_BATCH_ROWS = 20
 
-Batch = tuple[Table, list[dict[str, Any]]]
+# Each brings the rows of its format to the next.
+_STEPS = {"1": format_1.upgrade_rows}
+
+Rows = list[dict[str, Any]]
+Batch = tuple[Table, Rows]
 
 
 @dataclass(frozen=True)
 class Header:
+    format: str
     made_at: int
     door: str
     origin: str
+    keys: tuple[bytes, ...] = field(repr=False)
     cipher: Cipher
     """Opens the templates and secrets inside."""
     accounts: Book
@@ -62,7 +69,7 @@ def _records(store: DeviceStore, progress: Progress) -> Iterator[bytes]:
                 "accounts": store.accounts.book.model_dump(exclude={"failures"}),
             }
         )
-        for table in models.metadata.sorted_tables:
+        for table in dict.fromkeys([models.revocations, *models.metadata.sorted_tables]):
             yield from _table_records(db, table, progress)
 
 
@@ -91,14 +98,14 @@ def read_archive(file: BinaryIO, key: bytes, progress: Progress) -> tuple[Header
     records = open_records(file, key)
     try:
         first = _unpack(next(records))
-        if first["schema"] != SCHEMA_VERSION:
+        if first["schema"] not in FORMATS:
             raise BackupError(f"the backup has format {first['schema']}, from a newer release")
-        cipher = Cipher(*map(bytes.fromhex, first["keys"]))
-        accounts = Book.model_validate(first["accounts"])
-        header = Header(int(first["made_at"]), first["door"], first["origin"], cipher, accounts)
+        keys = tuple(map(bytes.fromhex, first["keys"]))
+        made = (first["schema"], int(first["made_at"]), first["door"], first["origin"])
+        header = Header(*made, keys, Cipher(*keys), Book.model_validate(first["accounts"]))
     except (*_MALFORMED, StopIteration) as error:
         raise BackupError("the backup's header is malformed") from error
-    return header, _batches(records, progress)
+    return header, _batches(records, header, progress)
 
 
 _MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError, zlib.error)
@@ -112,21 +119,32 @@ def _unpack(record: bytes) -> dict[str, Any]:
     return json.loads(zlib.decompressobj().decompress(record, MAX_RECORD_BYTES))
 
 
-def _batches(records: Iterator[bytes], progress: Progress) -> Iterator[Batch]:
-    for table, rows in map(_batch, records):
-        yield table, rows
-        progress(len(rows))
+def _batches(records: Iterator[bytes], header: Header, progress: Progress) -> Iterator[Batch]:
+    for record in records:
+        for table, rows in _upgraded(record, header):
+            yield table, rows
+            progress(len(rows))
 
 
-def _batch(record: bytes) -> Batch:
+def _upgraded(record: bytes, header: Header) -> list[Batch]:
     try:
         content = _unpack(record)
-        table = models.metadata.tables[content["table"]]
-        columns = [content["columns"][column.name] for column in table.c]
-        for place, column in enumerate(table.c):
-            if convert := _FROM_TEXT.get(type(column.type)):
-                columns[place] = [None if v is None else convert(v) for v in columns[place]]
-        names = table.c.keys()
-        return table, [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+        columns = content["columns"]
+        rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        found = [(content["table"], rows)]
+        for old in FORMATS[FORMATS.index(header.format) : -1]:
+            found = [new for batch in found for new in _STEPS[old](*batch, header.door)]
+        return [_typed(models.metadata.tables[name], rows) for name, rows in found if rows]
     except _MALFORMED as error:
         raise BackupError("the backup's rows are malformed") from error
+
+
+def _typed(table: Table, rows: Rows) -> Batch:
+    if rows[0].keys() != set(table.c.keys()):
+        raise LookupError("other columns")
+    for column in table.c:
+        if convert := _FROM_TEXT.get(type(column.type)):
+            for row in rows:
+                if (text := row[column.name]) is not None:
+                    row[column.name] = convert(text)
+    return table, rows

@@ -4,6 +4,7 @@ import re
 import shutil
 import threading
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -17,18 +18,22 @@ from appliance.store.files import PARTIAL_SUFFIX, replacing
 from appliance.store.hands import template_context
 from appliance.store.hashing import new_paper_secret
 from appliance.store.progress import Progress, unwatched
+from appliance.store.retention import DAY_S
 
 SUFFIX = ".vgb"
 SPARE_BYTES = 100 * 2**20
 _STAMP = "%Y%m%d-%H%M%S"
-_NAME = re.compile(r"veingate-([0-9]{8}-[0-9]{6})(\.vgb|\.damaged\.db(?:-wal)?)")
+# Format 1 had no serial number.
+_NAME = re.compile(r"veingate-(?:([0-9]{6,})-)?([0-9]{8}-[0-9]{6})(\.vgb|\.damaged\.[a-z.-]+)")
 _one_at_a_time = threading.Lock()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Kept:
-    path: Path
+    serial: int
+    """The order of writing, which the clock cannot upset."""
     made_at: float
+    path: Path
 
 
 def renew_recovery_secret(store: DeviceStore) -> str:
@@ -46,27 +51,39 @@ def own_key(store: DeviceStore) -> bytes:
 
 
 def kept_backups(store: DeviceStore) -> list[Kept]:
-    """Oldest first."""
-    return [kept for kept in _kept_files(store) if kept.path.suffix == SUFFIX]
+    """In the order in which they were written."""
+    return [kept for kept in kept_files(store) if kept.path.suffix == SUFFIX]
+
+
+def kept_files(store: DeviceStore) -> list[Kept]:
+    """The backups, and the files of damaged databases."""
+    found = []
+    for path in store.backup_folder.glob("veingate-*"):
+        if (named := _NAME.fullmatch(path.name)) and path.suffix != PARTIAL_SUFFIX:
+            try:
+                made = datetime.strptime(named[2], _STAMP).replace(tzinfo=UTC)
+            except ValueError:
+                continue
+            found.append(Kept(int(named[1] or 0), made.timestamp(), path))
+    return sorted(found)
 
 
 def new_path(store: DeviceStore, suffix: str) -> Path:
     store.backup_folder.mkdir(mode=0o700, exist_ok=True)
-    at_s = store.clock.now_s()
-    while True:
-        stamp = datetime.fromtimestamp(at_s, UTC).strftime(_STAMP)
-        if not (path := store.backup_folder / f"veingate-{stamp}{suffix}").exists():
-            return path
-        at_s += 1
+    serial = max((kept.serial for kept in kept_files(store)), default=0) + 1
+    stamp = datetime.fromtimestamp(store.clock.now_s(), UTC).strftime(_STAMP)
+    return store.backup_folder / f"veingate-{serial:06}-{stamp}{suffix}"
 
 
 def make_backup(store: DeviceStore, progress: Progress = unwatched) -> Path:
     """Write a backup while the door runs, and read it back."""
     key = own_key(store)
+    store.revocations.store_waiting()
     with _one_at_a_time:
-        for leftover in store.backup_folder.glob(f"veingate-*{SUFFIX}{PARTIAL_SUFFIX}"):
+        for leftover in store.backup_folder.glob(f"veingate-*{PARTIAL_SUFFIX}"):
             leftover.unlink()
         path = new_path(store, SUFFIX)
+        store.copies.mend()
         # A backup is smaller than the database, and must not be what fills the door's disk.
         if shutil.disk_usage(path.parent).free < store.path.stat().st_size + SPARE_BYTES:
             raise BackupError(
@@ -75,9 +92,7 @@ def make_backup(store: DeviceStore, progress: Progress = unwatched) -> Path:
         with replacing(path) as file:
             file.writelines(write_archive(store, key, progress))
             file.flush()
-            with Path(file.name).open("rb") as written:
-                for _ in open_records(written, key):
-                    pass
+            _read_through(Path(file.name), key)
     return path
 
 
@@ -97,20 +112,40 @@ def inspect_backup(
 
 
 def expire_backups(store: DeviceStore) -> int:
-    oldest_s = store.clock.now_s() - store.settings.backup_keep_days * 86_400
-    expired = [kept for kept in _kept_files(store) if kept.made_at < oldest_s]
+    """Delete the old files that were written before the newest backup that reads back whole."""
+    files = kept_files(store)
+    oldest_s = store.clock.older_than(store.settings.backup_keep_days * DAY_S)
+    expired = _old_start(files, oldest_s, store.clock.now_s() + DAY_S)
+    if expired:
+        good = _newest_good(store, (kept for kept in reversed(files) if kept.path.suffix == SUFFIX))
+        expired = [kept for kept in expired if good and kept < good]
     for kept in expired:
         kept.path.unlink()
     return len(expired)
 
 
-def _kept_files(store: DeviceStore) -> list[Kept]:
-    found = []
-    for path in sorted(store.backup_folder.glob("veingate-*")):
-        if named := _NAME.fullmatch(path.name):
-            try:
-                made = datetime.strptime(named[1], _STAMP).replace(tzinfo=UTC)
-            except ValueError:
-                continue
-            found.append(Kept(path, made.timestamp()))
-    return found
+def _old_start(files: list[Kept], oldest_s: float, latest_s: float) -> list[Kept]:
+    """A file that a wrong clock stamped counts as no older than those written before it."""
+    end = 0
+    for place, kept in enumerate(files, 1):
+        if kept.made_at < oldest_s:
+            end = place
+        elif kept.made_at < latest_s:
+            break
+    return files[:end]
+
+
+def _newest_good(store: DeviceStore, newest_first: Iterable[Kept]) -> Kept | None:
+    for kept in newest_first:
+        try:
+            _read_through(kept.path, own_key(store))
+        except (BackupError, OSError):
+            continue
+        return kept
+    return None
+
+
+def _read_through(path: Path, key: bytes) -> None:
+    with path.open("rb") as file:
+        for _ in open_records(file, key):
+            pass

@@ -1,43 +1,41 @@
-"""Restoring a backup, all or nothing."""
+"""Restoring a backup, all or nothing, without giving back what was taken away since."""
 
-import shutil
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import BinaryIO, TypeVar
+from itertools import chain
+from typing import BinaryIO
 
 from sqlalchemy import Connection, Table, select
+from sqlalchemy.dialects.sqlite import insert
 
+from appliance.access.revocation import Loss, Revocation
 from appliance.store import models
 from appliance.store.audit import Entry, Kind
-from appliance.store.backup.archive import Batch, Header, read_archive
+from appliance.store.backup import newer_credentials
+from appliance.store.backup.archive import Batch, Header, Rows, read_archive
 from appliance.store.backup.envelope import backup_key
-from appliance.store.backup.folder import new_path
-from appliance.store.backup.knowledge import Knowledge, Rows, insert_absent
+from appliance.store.backup.log_merge import LogMerge
+from appliance.store.backup.recovery import recover_keys, start_afresh
+from appliance.store.batches import execute_each
 from appliance.store.cipher import SealError
 from appliance.store.device import DeviceStore
-from appliance.store.errors import DamagedError, RefusedError
+from appliance.store.errors import RefusedError
 from appliance.store.hands import template_context
-from appliance.store.keyring import Keys
 from appliance.store.progress import Progress, unwatched
-from appliance.store.secrets import secret_context
+from appliance.store.revocations import format_1
+from appliance.store.revocations.naming import named
+from appliance.store.revocations.record import STANDS
+from appliance.store.secrets import SITE, secret_context
 from appliance.store.store import Store
 
 # Emptying the first two empties everything that hangs on a person or a group.
 _EMPTIED = (models.people, models.groups, models.holidays, models.options, models.site_revisions)
 # Spent codes must stay spent, and a door of a site fetches everyone anew.
-_NOT_RESTORED = (models.enrolment_codes, models.site_revisions, models.throttles)
-# Where the device has a row of its own, that one is the newer.
-_MERGED = (
-    models.erasures,
-    models.local_suspensions,
-    models.device,
-    models.device_secrets,
-    models.hand_scores,
-    models.site_outbox,
-)
-
-_Result = TypeVar("_Result")
+_NOT_RESTORED = (models.enrolment_codes, models.site_revisions, models.throttles, models.device)
+# A database that made the backup itself has given these up, or sent them, on purpose.
+_ONLY_FOR_A_SUCCESSOR = (models.device_secrets, models.site_outbox)
+_CREDENTIALS = (Loss.WITHDRAWAL, Loss.HAND, Loss.PIN, Loss.CARD, Loss.UNLISTED)
 
 
 @dataclass(frozen=True)
@@ -46,15 +44,11 @@ class Restored:
     people: int
     hands: int
     knows_since: bool
-    """Whether this device's own records reach from the backup to now."""
-    kept_erased: int
-    kept_suspended: int
-    kept_expired: int
-    kept_withdrawn: int
-    kept_out_of_groups: int
-    kept_without_pin: int
-    rules_back: tuple[str, ...]
-    """Those that this device did not have."""
+    """Whether this device's record of revocations reaches from the backup to now."""
+    held_back: Counter[Loss]
+    """How much of the backup each kind of revocation has kept out."""
+    rules_held_back: tuple[str, ...]
+    given_back: int
     damaged_hands: int
     accounts: tuple[str, ...] = ()
 
@@ -65,119 +59,142 @@ def restore(
     secret: str,
     progress: Progress = unwatched,
     *,
-    groups_and_pins: bool = False,
+    give_back: Sequence[str] = (),
 ) -> Restored:
-    """Replace people and rules with the backup's.
+    """Replace people and rules with the backup's. The log and the revocations are added to.
 
-    The audit log is added to, never replaced.
+    `give_back` names the revocations to lift first, as `named` reads them.
     """
     key = backup_key(secret)
     header, batches = read_archive(file, key, progress)
-    salvaged = Knowledge.salvaged(store.path) if store.database.damage else None
-    was_blank = salvaged is not None or not store.people.count()
+    if store.lacks_keys:
+        recover_keys(store, key, [header.keys])
+    damaged = bool(store.database.damage)
+    was_blank = damaged or not store.people.count()
+    if not damaged:
+        store.copies.mend()
 
     def fill(target: Store) -> Restored:
         with target.database.writing() as db:
-            knowledge = salvaged or Knowledge.of(db)
-            knowledge.gives_back_groups_and_pins = groups_and_pins
-            if was_blank:
+            filler = _Filler(target, db, header, in_place=not damaged)
+            filler.knows_since |= damaged and store.copies.whole
+            if was_blank and not target.secrets.has(SITE):
                 target.rename_door(header.door)
-            restored = _Filler(target, db, header, knowledge).fill(batches)
+            restored = filler.fill(batches, give_back)
             target.audit.record(Entry(Kind.SYSTEM, "people and rules restored"))
             target.hands.removed()
         return restored
 
-    restored = start_afresh(store, fill) if salvaged else fill(store)
+    restored = start_afresh(store, fill, key) if damaged else fill(store)
     store.hands.unreadable.clear()
     with store.database.sole_writer():
         if store.keyring.keys.backup is None:
             store.keyring.save(replace(store.keyring.keys, backup=key))
     if was_blank:
-        restored = replace(restored, accounts=tuple(store.accounts.take_in(header.accounts)))
+        added = store.accounts.take_in(header.accounts, store.revoked_accounts())
+        restored = replace(restored, accounts=tuple(added))
     return restored
 
 
-def start_afresh(store: DeviceStore, fill: Callable[[Store], _Result]) -> _Result:
-    """Put a new database in a damaged one's place; the old one expires with the backups."""
-    with store.database.sole_writer():
-        if store.disk_in_the_way or not store.database.damage:
-            raise RefusedError("the database is not damaged; nothing was changed")
-        try:
-            keys, key_is_new = store.keyring.keys, False
-        except DamagedError:
-            keys, key_is_new = Keys.fresh(), True
-            store.keyring.use(keys)
-        try:
-            with store.replacement() as draft:
-                result = fill(draft)
-                _keep_damaged(store)
-                if key_is_new:
-                    store.keyring.save(keys)
-        finally:
-            store.keyring.forget()
-    store.reopen()
-    return result
-
-
-def _keep_damaged(store: DeviceStore) -> None:
-    # There may be no room for it, and that must not stand in the way of a working door.
-    with suppress(OSError):
-        aside = new_path(store, ".damaged.db")
-        for suffix in ("", "-wal"):
-            shutil.copy(f"{store.path}{suffix}", f"{aside}{suffix}")
-
-
 class _Filler:
-    def __init__(self, store: Store, db: Connection, header: Header, knowledge: Knowledge) -> None:
+    def __init__(self, store: Store, db: Connection, header: Header, in_place: bool) -> None:
         self._store = store
         self._db = db
         self._header = header
-        self._knowledge = knowledge
+        self._log = LogMerge(db, store.origin)
+        self.knows_since = header.origin in self._log.heads
+        self._made_here = in_place and self.knows_since
+        self._heeded: set[str] = set()
+        """The revocations that the backup's rows have taken account of."""
+        self._news_of: set[str] = set()
+        """The people of whose credentials the backup knows more than this device."""
         self._damaged_hands = 0
-        self._chains = set(db.scalars(select(models.chains.c.origin)))
 
-    def fill(self, batches: Iterator[Batch]) -> Restored:
-        db, knowledge, kept = self._db, self._knowledge, self._knowledge.kept
+    def fill(self, batches: Iterator[Batch], give_back: Sequence[str]) -> Restored:
+        db, record = self._db, self._store.revocations
+        rest = self._after_revocations(batches)
+        unsent = set(db.scalars(select(models.site_outbox.c.person_key)))
+        replaced = {r.subject for r in self._unheeded() if r.kind in _CREDENTIALS}
+        newer_credentials.put_by(db, replaced | unsent)
         for table in _EMPTIED:
             db.execute(table.delete())
-        for table, rows in batches:
-            wanted = self._wanted(table, rows)
-            if table in _MERGED:
-                insert_absent(db, table, wanted)
-            elif wanted:
-                db.execute(table.insert(), wanted)
-        knowledge.apply_again(db)
+        for table, rows in rest:
+            self._load(table, rows)
+        origin, last_seqs = self._header.origin, self._log.last_seqs
+        if self._header.format == "1" and not self._store.secrets.has(SITE):
+            self._learn(list(format_1.implied(db, origin, last_seqs.get(origin, 0))))
+
+        given_back = sum(map(self._give_back, give_back))
+        rules = set(db.scalars(select(models.rules.c.key)))
+        unheeded = [r for r in self._unheeded() if not format_1.is_reached(r, last_seqs)]
+        held_back = record.enforce(unheeded)
+        lists = [r for r in unheeded if r.kind is Loss.UNLISTED]
+        held_back.update(format_1.drop_unlisted(db, lists, last_seqs, map(str.lower, give_back)))
+        # An enrolment that the site has yet to hear of is newer than any backup.
+        theirs = models.hands.c.person_key.in_(unsent)
+        db.execute(models.hands.delete().where(theirs))
+        db.execute(
+            models.people.update().where(models.people.c.key.in_(unsent)), {"pin_hash": None}
+        )
+        newer_credentials.put_back(db, but_for=self._news_of)
         return Restored(
             made_at=self._header.made_at,
             people=self._store.people.count(),
             hands=len(self._store.hands.ids()),
-            knows_since=knowledge.reaches_back_to(self._header.origin),
-            kept_erased=kept["erased"],
-            kept_suspended=kept["suspended"],
-            kept_expired=kept["dates"],
-            kept_withdrawn=kept["withdrawn"],
-            kept_out_of_groups=kept["groups"],
-            kept_without_pin=kept["pins"],
-            rules_back=knowledge.lacked_rules(db),
+            knows_since=self.knows_since,
+            held_back=+held_back,
+            rules_held_back=tuple(sorted(rules - set(db.scalars(select(models.rules.c.key))))),
+            given_back=given_back,
             damaged_hands=self._damaged_hands,
         )
 
-    def _wanted(self, table: Table, rows: Rows) -> Rows:
-        same_database = self._header.origin in self._chains
-        if table in _NOT_RESTORED or (table is models.site_outbox and same_database):
-            return []
-        if table in (models.events, models.chains):
-            return [row for row in rows if row["origin"] not in self._chains]
-        if table is models.people:
-            return list(map(self._knowledge.narrowed, rows))
-        if table is models.memberships:
-            return self._knowledge.not_left(rows)
-        if table is models.hands:
-            return list(self._resealed_hands(rows))
-        if table is models.device_secrets:
-            for row in rows:
-                row["sealed"] = self._resealed(row["sealed"], secret_context(row["name"]))
-        return rows
+    def _after_revocations(self, batches: Iterator[Batch]) -> Iterator[Batch]:
+        """They come first, so that only the credentials that they replaced need be put by."""
+        for table, rows in batches:
+            if table is not models.revocations:
+                return chain([(table, rows)], batches)
+            self._load(table, rows)
+        return iter(())
+
+    def _unheeded(self) -> list[Revocation]:
+        return [r for r in self._store.revocations.where(STANDS) if r.key not in self._heeded]
+
+    def _give_back(self, name: str) -> int:
+        found = [r for r in named(self._store, name) if r.key not in self._heeded]
+        self._store.revocations.lift_exactly(found)
+        # A rule or group that went under format 1 has no revocation of its own.
+        policy = self._store.policy
+        if not (found or name.lower() in {*policy.groups(), *(r.key for r in policy.rules())}):
+            raise RefusedError(f"nothing was taken from {name!r} since the backup")
+        return len(found)
+
+    def _learn(self, offered: list[Revocation]) -> None:
+        record = self._store.revocations
+        self._news_of |= {r.subject for r in record.learn(offered) if r.kind in _CREDENTIALS[:-1]}
+        record.lift_exactly(r for r in offered if r.lifted)
+        # A door's own suspension is not in the rows.
+        self._heeded |= {r.key for r in offered if not (r.door and r.kind is Loss.SUSPENSION)}
+
+    def _load(self, table: Table, rows: Rows) -> None:
+        if table in _NOT_RESTORED or (table in _ONLY_FOR_A_SUCCESSOR and self._made_here):
+            return
+        if table is models.revocations:
+            fields = Revocation._fields[1:]
+            self._learn([Revocation(Loss(row["kind"]), *map(row.get, fields)) for row in rows])  # type: ignore[arg-type]
+        elif table is models.chains:
+            self._log.add_chains(rows)
+        elif table is models.events:
+            self._log.add_events(rows)
+        elif table is models.hands:
+            execute_each(self._db, table.insert(), self._resealed_hands(rows))
+        elif table in _EMPTIED or table.foreign_keys:
+            execute_each(self._db, table.insert(), rows)
+        else:
+            if table is models.device_secrets:
+                for row in rows:
+                    row["sealed"] = self._resealed(row["sealed"], secret_context(row["name"]))
+            # Where the device has a row of its own, that one is the newer.
+            execute_each(self._db, insert(table).on_conflict_do_nothing(), rows)
 
     def _resealed_hands(self, rows: Rows) -> Iterator[dict[str, object]]:
         for row in rows:

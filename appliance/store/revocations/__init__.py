@@ -1,0 +1,1 @@
+"""The record of access that was taken away, which restores and syncs must all pass."""
