@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-site lint
+.PHONY: demo test test-site test-histories lint
 
 demo: .venv/run-installed
 	@$(BIN)/veingate-sim demo
@@ -13,6 +13,10 @@ test: .venv/dev-installed
 
 test-site: .venv/dev-installed
 	$(BIN)/pytest tests/site
+
+test-histories: .venv/dev-installed
+	VEINGATE_HISTORIES=130 $(BIN)/pytest -n 2 --timeout 0 -rP --show-capture stdout \
+	    tests/admin/test_histories.py tests/site/test_histories.py
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .

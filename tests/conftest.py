@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.released import unpack
+
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("quick")
 
@@ -15,6 +17,11 @@ def real_hands():
     if not folder:
         pytest.skip("set VEINGATE_HANDS to a folder of real hand images")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def first_release(tmp_path_factory):
+    return unpack(tmp_path_factory.mktemp("release"))
 
 
 @pytest.hookimpl(wrapper=True)

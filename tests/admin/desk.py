@@ -15,6 +15,7 @@ from appliance.settings.store import StoreSettings
 from appliance.store.clock import DeviceClock
 from appliance.store.device import DeviceStore
 from appliance.store.enrolment import Consent
+from tests.admin.disks import harm, take_image, use_image
 
 PASSWORD = "correct horse"
 MONDAY_NOON = "2040-06-04T12:00Z"
@@ -83,6 +84,8 @@ class Desk:
     def __init__(self, state, **settings):
         state.mkdir(exist_ok=True)
         self.state = state
+        self.runtime = state.with_name(f"{state.name}-memory")
+        self.runtime.mkdir(exist_ok=True)
         self.settings = store_settings(**settings)
         self.time = Time()
         self.door = Door()
@@ -92,9 +95,8 @@ class Desk:
         self.store.clock.vouch()
 
     def open(self):
-        self.store = DeviceStore(
-            self.state, self.settings, self.time.clock(self.state, self.settings)
-        )
+        clock = self.time.clock(self.state, self.settings)
+        self.store = DeviceStore(self.state, self.settings, clock, self.runtime)
         kiosk = SimpleNamespace(
             notice=SimpleNamespace(version="v1", text="We store your veins."),
             start_enrolment=lambda *how: self.enrolments.append(how),
@@ -109,6 +111,17 @@ class Desk:
 
     def restart(self):
         self.close()
+        self.open()
+
+    def lose_power(self, harmed="", place=0):
+        """Start again from the image of the disk, which is taken now unless there is one."""
+        if not self.state.with_name("image").exists():
+            take_image(self.state)
+        self.close()
+        use_image(self.state)
+        harm(self.state, harmed, place)
+        for kept in self.runtime.iterdir():
+            kept.unlink()
         self.open()
 
     def reply(self, line, *answers, **who):

@@ -45,3 +45,14 @@ def test_people_rules_secrets_and_log_mean_what_they_did(old):
     for hand in store.hands.load(store.hands.ids()):
         gallery.add(*hand)
     assert [gallery.identify(template_of(who, shot=9)).person_id for who in HANDS] == list(HANDS)
+
+
+@pytest.mark.parametrize("old", ["database"], indirect=True)
+def test_a_backup_of_format_1_gives_back_nothing_taken_after_the_upgrade(old):
+    for line in ("person withdraw 001 --yes", "person pin 004 --clear", "rule remove default"):
+        old(line)
+    old.files["b.vgb"] = (FOLDER / "backup.vgb").read_bytes()
+    old("backup restore b.vgb --yes", (FOLDER / "recovery-secret.txt").read_text())
+    assert old.templates().keys() == {"002", "003"}
+    assert not old.store.pins.check(old.store.people.get("004"), PIN)
+    assert [rule["group"] for rule in old("rule list")] == ["night"]

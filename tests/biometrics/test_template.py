@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from appliance.biometrics import template
 from appliance.biometrics.gallery import Gallery
 from appliance.biometrics.template import Template, TemplateError
 from tests.biometrics.hands import enrolled, probe
@@ -43,3 +44,10 @@ def test_no_damage_crashes_or_admits_a_stranger(start, junk, repeats):
         assert not len(hands)
     else:
         assert hands.identify(probe(1)).person_id is None
+
+
+def test_a_template_of_an_earlier_format_is_read_through_each_step(monkeypatch):
+    present = enrolled(0)
+    monkeypatch.setattr(template, "FORMAT_VERSION", 2)
+    monkeypatch.setattr(template, "FORMAT_STEPS", [lambda data: data.removesuffix(b"old")])
+    assert Template.from_bytes(present + b"old").to_bytes() == present[:3] + b"\2" + present[4:]

@@ -6,10 +6,12 @@ from contextlib import closing
 import pytest
 
 from appliance.admin.client import converse
+from appliance.admin.errors import CommandError
 from appliance.admin.local import LocalFront
 from hw_sim.board import Fault
 from hw_sim.console import Console
 from hw_sim.soak.watch import PinWatch
+from hw_sim.waiting import wait_until
 from hw_sim.world import Wire
 from tests.door.bench import ADA, hand
 
@@ -144,3 +146,36 @@ def test_a_corrupt_database_keeps_the_door_locked_until_an_admin_restores_it(doo
     assert database.read_bytes() == b"\xff" * 8192
     door.admin("backup", "restore", "--yes", answers=[secret])
     door.admits_ada()
+
+
+@pytest.mark.parametrize("fault", [Fault.DISK_FULL, Fault.DISK_READ_ONLY])
+def test_on_a_failing_disk_a_suspension_holds_through_a_restart(door, fault):
+    door.set_fault(fault)
+    door.admin("person", "suspend", ADA)
+    door.refuses(hand())
+    door.restart()
+    assert door.admin("why", ADA)["reason"] == "suspended"
+    door.set_fault(fault, False)
+    door.wait_for_status(lambda status: not status["faults"])
+    door.admin("person", "resume", ADA)
+    door.admits_ada()
+
+
+def test_on_a_read_only_disk_a_lockdown_holds_through_a_restart_and_is_saved_later(door):
+    door.set_fault(Fault.DISK_READ_ONLY)
+    with pytest.raises(CommandError, match="lockdown is on, but a reboot may undo that"):
+        door.admin("lockdown", "on")
+    door.restart()
+    assert door.admin("status")["lockdown"]
+    door.set_fault(Fault.DISK_READ_ONLY, False)
+    wait_until((door.state_dir / "lockdown").exists, "the marker")
+    door.admin("lockdown", "off")
+
+
+def test_a_disk_that_is_read_only_at_boot_means_lockdown(door):
+    door.set_fault(Fault.DISK_READ_ONLY)
+    door.world.boot()
+    door.restart()
+    assert door.admin("status")["lockdown"]
+    door.set_fault(Fault.DISK_READ_ONLY, False)
+    door.admin("lockdown", "off")

@@ -6,7 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from appliance.access.door_messages import Input
+from appliance.daemon.lost_settings import check_for_lost_settings
 from appliance.settings.file import MAX_SETTINGS_BYTES, Settings, SettingsError, load_settings
+from appliance.settings.store import StoreSettings
+from appliance.store.device import DeviceStore
 from hw_sim.settings import write_settings
 
 
@@ -106,3 +109,30 @@ def test_only_a_switch_takes_true_or_false(tmp_path, word):
 def test_any_text_loads_or_is_explained(tmp_path_factory, lines):
     with suppress(SettingsError):
         assert isinstance(load(tmp_path_factory.getbasetemp(), "\n".join(lines)), Settings)
+
+
+def test_a_file_of_an_earlier_format_is_read_through_each_step(tmp_path, monkeypatch):
+    with pytest.raises(SettingsError, match="format 2, from a newer release"):
+        load(tmp_path, "format = 2")
+    rename = [lambda content: {"door": content["gate"]}]
+    monkeypatch.setattr("appliance.settings.file.FORMAT_STEPS", rename)
+    for text in ("[gate]", "format = 1\n[gate]", "format = 2\n[door]"):
+        assert load(tmp_path, f"{text}\nunlock_s = 3").door.unlock_s == 3
+
+
+def test_a_file_that_was_cut_short_is_a_fault_until_it_is_whole_or_accepted(tmp_path):
+    def faults_with(text):
+        with DeviceStore(tmp_path / "state", StoreSettings()) as store:
+            check_for_lost_settings(load(tmp_path, text), store)
+            return " ".join(store.lasting_faults.all().values())
+
+    start = "[door]\nunlock_s = 3\n[pins]\n"
+    whole = start + 'relay = 17\nfire = { pin = 26, normally = "closed" }\n'
+    assert faults_with(whole) == ""
+    for _ in range(2):
+        assert "no longer names pins.fire, so" in faults_with(start)
+    assert faults_with(whole) == ""
+    assert faults_with(start)
+    with DeviceStore(tmp_path / "state", StoreSettings()) as store:
+        store.lasting_faults.clear()
+    assert faults_with(start) == ""

@@ -139,6 +139,21 @@ def test_a_release_that_does_not_start_is_taken_back(card, source):
     assert len(target.ran("restart", "veingate.service")) == 2
 
 
+def test_a_release_that_cannot_open_the_data_is_downgraded_and_taken_back(card, source):
+    installed(card)
+    source.write_text("version = 2")
+    seen = []
+
+    def fails(command):
+        seen.extend([(current_program(card), command[-1])] * ("downgrade" in command))
+        return command == service.ASK_STORE and "2" in current_program(card)
+
+    with pytest.raises(InstallError, match="running again, because the door cannot open"):
+        install(BootedCard(card, fails=fails))
+
+    assert (seen, current_program(card)) == ([("version = 2", "1")], "version = 1")
+
+
 def test_a_door_that_never_serves_is_an_error(card, monkeypatch):
     monkeypatch.setattr(service, "SERVING_WITHIN_S", 0)
     with pytest.raises(InstallError, match="did not start"):

@@ -125,6 +125,25 @@ def test_damaged_or_unsafe_limits_are_a_fault(tmp_path, text):
     assert (*health.faults, health.liveness) == (m.Fault.LIMITS, m.LivenessState.NOT_COMMISSIONED)
 
 
+def test_damage_to_the_limits_never_loosens_them(tmp_path):
+    files = (tmp_path / "liveness.json", tmp_path / "liveness.spare.json")
+    files[0].write_text('{"version": 1, "max_ambient": 0.45, "min_relief": 5}')
+    for file in (*files[::-1], files[1]):
+        with Harness(tmp_path) as scanner:
+            scanner.commands.append(m.Prove(1, "ada", template_of(ADA)))
+            assert isinstance(scanner.place(scene_of(ADA)), m.NotLive)
+        file.write_text("{")
+
+    for file in files:
+        file.write_text("{")
+    with Harness(tmp_path) as scanner:
+        scanner.commands.append(m.Prove(1, "ada", template_of(ADA)))
+        assert scanner.place(scene_of(ADA)) is None
+        assert examine(scanner, m.Check.LIVE_HAND, scene_of(ADA)).passed
+        assert examine(scanner, m.Check.PRINT, scene_of(ADA, Kind.PRINT)).passed
+        assert admitted(scanner.place(scene_of(ADA, seed=1))) == "ada"
+
+
 def test_commissioning_notices_swapped_rings(bare):
     hand = scene_of(ADA)
     finding = examine(bare, m.Check.LIVE_HAND, replace(hand, left=hand.right, right=hand.left))

@@ -77,9 +77,10 @@ def test_enrolment_merges_proves_and_finds_a_hand_that_is_taken(scanner):
 
 def test_a_damaged_template_is_reported_and_the_rest_are_kept(bare):
     hands = (m.EnrolledHand("bad", "x", b"junk"), m.EnrolledHand("ok", "ada", template_of(ADA)))
-    bare.commands += [m.AddHands(hands), m.Identify(1)]
+    newer = m.EnrolledHand("newer", "y", b"VGT\x63" + bytes(99))
+    bare.commands += [m.AddHands((*hands, newer)), m.Identify(1)]
     assert admitted(bare.place(scene_of(ADA))) == "ada"
-    assert bare.latest(m.HandsUnreadable).hand_ids == ("bad",)
+    assert bare.latest(m.HandsUnreadable) == m.HandsUnreadable(("bad",), too_new=("newer",))
 
 
 @pytest.mark.parametrize(

@@ -54,3 +54,14 @@ def test_the_panel_gets_the_card_and_the_broker_the_news(broker, tmp_path):
         door.process("services").kill()
         until(lambda: "offline" in heard.texts("veingate/main/availability"))
         assert door.world.pin("relay").rises == 0
+
+
+def test_mqtt_starts_when_a_key_file_turns_up_late(broker, tmp_path):
+    settings = {"mqtt": {"host": "127.0.0.1", "port": broker.port, "tls": False}}
+    with Simulator(tmp_path, {}):
+        away = (tmp_path / "keys.json").rename(tmp_path / "away")
+    with closing(Listener(broker)) as heard, Simulator(tmp_path, settings) as door:
+        assert "key file" in str(door.admin("status")["faults"])
+        away.rename(tmp_path / "keys.json")
+        until(lambda: heard.objects("veingate/main/state"))
+        until(lambda: door.admin("status")["faults"] == [])

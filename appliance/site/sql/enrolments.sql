@@ -99,6 +99,14 @@ BEGIN
         );
         hand.edition := coalesce(hand.edition, 1);
         INSERT INTO hands SELECT hand.*;
+        -- A door that has not heard of another's withdrawal sees no need for a new consent.
+        INSERT INTO consents
+        SELECT site.new_key(), person, last.at + 1, 'accepted', (
+            SELECT notice_version FROM jsonb_populate_recordset(NULL::consents, new_consents)
+            ORDER BY at DESC LIMIT 1
+        )
+        FROM (SELECT * FROM consents WHERE person_key = person ORDER BY at DESC LIMIT 1) AS last
+        WHERE last.answer <> 'accepted';
     END LOOP;
 
     IF new_pin_hash <> (SELECT coalesce(pin_hash, '') FROM people WHERE key = person) THEN

@@ -51,14 +51,15 @@ END $$;
 CREATE TRIGGER enforce AFTER INSERT ON revocations REFERENCING NEW TABLE AS added
 EXECUTE FUNCTION site.enforce_revocations();
 
+CREATE FUNCTION site.new_key() RETURNS text LANGUAGE sql AS $$
+    SELECT left(md5(gen_random_uuid()::text), 20)
+$$;
+
 CREATE FUNCTION site.revoke(
     kind text, subject text, item text DEFAULT NULL, uses int DEFAULT NULL, door text DEFAULT NULL
 ) RETURNS void LANGUAGE sql AS $$
     INSERT INTO revocations (key, kind, subject, item, uses, at, door, lifted)
-    VALUES (
-        left(md5(gen_random_uuid()::text), 20), kind, subject, item, uses,
-        extract(epoch FROM now()), door, false
-    )
+    VALUES (site.new_key(), kind, subject, item, uses, extract(epoch FROM now()), door, false)
 $$;
 
 CREATE FUNCTION site.is_erased(person text) RETURNS boolean LANGUAGE sql STABLE AS $$
