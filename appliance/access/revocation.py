@@ -32,11 +32,16 @@ class Loss(StrEnum):
     RULE = "rule"
     """The subject is the rule's key."""
     DOOR = "door"
-    """The subject is the door's role at a site. The item is `revoked` or `left`."""
+    """The subject is the door's role at a site. The item is `revoked` or `left`.
+
+    For a site that was left under format 1, the subject is a chain of the door's log."""
     ACCOUNT = "account"
-    """The subject is a digest of an admin's salted password hash."""
+    """The subject is a digest of an admin's salted password hash. An item is the one role lost."""
     UNLISTED = "unlisted"
     """Whatever the subject no longer held when the record began. The item lists what it held."""
+
+
+REVOKED, LEFT = "revoked", "left"
 
 
 class Revocation(NamedTuple):

@@ -56,7 +56,7 @@ def route(command: Command, context: Context, parameters: dict[str, Any], run: R
         return run(context)
     if command.scope is Scope.DEVICE:
         reply = run(context)
-        if command.name in ("backup restore", "store reset"):
+        if command.name == "store reset":
             site.distrust_copy()
         return reply
     if site.credential is None:

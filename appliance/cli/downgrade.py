@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from appliance.admin.client import UnreachableError, request
+from appliance.admin.wire import SOCKET_NAME
 from appliance.cli.run import settings_option
 from appliance.errors import VeingateError
 from appliance.settings.file import load_settings
@@ -26,7 +27,9 @@ def command(settings_file: Path, to: str) -> None:
         raise VeingateError(f"run this as {state.owner()}, who owns {state}")
     if _is_running(state):
         raise VeingateError("the door is running; stop it first")
-    changed = go_back(state, settings.store, to)
+    # The link to the daemon's socket shows where it keeps what a read-only disk could not take.
+    runtime = (state / SOCKET_NAME).resolve().parent
+    changed = go_back(state, settings.store, runtime if runtime != state.resolve() else None, to)
     click.echo(f"The state folder {'now has' if changed else 'already suits'} format {to}.")
 
 

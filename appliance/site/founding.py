@@ -93,10 +93,11 @@ def join(
 def _keep_revocations(store: Store, site: Connection, members: set[str]) -> None:
     """What the door took from the site's people while it was on its own goes on holding here."""
     record = store.revocations
-    unproven = record.where(STANDS, _SHARED, models.revocations.c.proof.is_(None))
-    kept = list(unknown_among(site, (r for r in unproven if r.subject in members), _SITE_WIDE))
-    record.lift_exactly(kept)
-    record.take(kept)
+    standing = (r for r in record.where(STANDS, _SHARED) if r.subject in members)
+    kept = list(unknown_among(site, standing, _SITE_WIDE))
+    # One with a proof may be this very site's, and then it goes back to a server that lost it.
+    record.lift_exactly(revocation for revocation in kept if not revocation.proof)
+    record.take(revocation._replace(proof=None) for revocation in kept)
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Self
 
 from appliance.access.person import Person
-from appliance.access.revocation import Loss, Revocation
+from appliance.access.revocation import LEFT, REVOKED, Loss, Revocation
 from appliance.errors import VeingateError
 from appliance.settings.site import SiteSettings
 from appliance.site import revocations
@@ -128,7 +128,8 @@ class Membership:
             self._stop()
             with self._store.database.writing() as db:
                 if self.credential:
-                    self._end_role(self.credential, revocations.LEFT)
+                    self._end_role(self.credential, LEFT)
+                revocations.note_unsent_enrolments(self._store)
                 self._forget_credential()
                 if drop_people:
                     db.execute(models.people.delete())
@@ -148,24 +149,18 @@ class Membership:
         credential = Credential.load(self._store)
         role = credential.login.user if credential else ""
         endings = {r.item for r in self._store.revocations.standing(Loss.DOOR, role)}
-        if revocations.LEFT in endings:
+        if LEFT in endings:
             self._forget_credential()
             credential, endings = None, set()
         self._retired = bool(endings)
         return credential
 
     def _end_role(self, credential: Credential, why: str) -> None:
-        at = int(self._store.clock.now_s())
-        ended = Revocation(Loss.DOOR, credential.login.user, why, key=models.new_key(), at=at)
-        if self._store.database.in_write:
-            self._store.revocations.learn([ended])
-        else:
-            self._store.revocations.hold([ended])
-            self._store.revocations.store_waiting()
+        self._store.revocations.note([Revocation(Loss.DOOR, credential.login.user, why)])
 
     def _retire(self, credential: Credential) -> None:
         self._retired = True
-        self._end_role(credential, revocations.REVOKED)
+        self._end_role(credential, REVOKED)
         self._store.audit.record(Entry(Kind.FAULT, _RETIRED))
 
     def _retry(self) -> None:

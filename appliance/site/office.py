@@ -9,12 +9,12 @@ from typing import Any
 from sqlalchemy import Connection, create_engine, event, text
 from sqlalchemy.exc import OperationalError
 
-from appliance.access.revocation import Loss, Revocation
+from appliance.access.revocation import REVOKED, Loss, Revocation
 from appliance.site.credential import Login
 from appliance.site.errors import OUTDATED, OutdatedError, SiteError
 from appliance.site.extras import needs_extra
 from appliance.site.ports import Say
-from appliance.site.revocations import OWN, REVOKED
+from appliance.site.revocations import OWN
 from appliance.site.server import connect, explained, scram_verifier
 from appliance.store.accounts import Role
 from appliance.store.errors import BusyError
@@ -131,6 +131,9 @@ class Office:
         """The revocations that hold at one door only."""
         found = self.store.revocations.where(STANDS, revocations.c.door == door if door else OWN)
         return [revocation for revocation in found if kind in (None, revocation.kind)]
+
+    def member_doors(self) -> set[str]:
+        return {name for (name,) in self.rows("SELECT door FROM door.report WHERE member")}
 
     def _verifier(self, password: str) -> str:
         with self.store.database.reading() as db:

@@ -16,8 +16,6 @@ from appliance.store.revocations.record import STANDS
 from appliance.store.store import Store
 
 NEVER_AT_ONE_DOOR = (Loss.DOOR, Loss.ACCOUNT, Loss.UNLISTED)
-REVOKED, LEFT = "revoked", "left"
-"""Why a door's role has ended."""
 
 OWN = revocations.c.door.is_not(None)
 UNSENT = ~revocations.c.at_site & (OWN | revocations.c.proof.is_not(None))
@@ -45,9 +43,9 @@ def take_in(store: Store, offered: Sequence[Revocation]) -> list[Revocation]:
     new = record.learn(offered)
     for batch in batches(offered):
         ours = {r.key: r for r in record.where(revocations.c.key.in_([r.key for r in batch]))}
-        ahead = [ours[r.key] for r in batch if _is_ahead(ours[r.key], r)]
+        ahead = [ours[r.key]._replace(door=r.door) for r in batch if _is_ahead(ours[r.key], r)]
         agreed = [r for r in batch if not _is_ahead(ours[r.key], r)]
-        record.amend(r for r in agreed if _state(r) != _state(ours[r.key]))
+        record.amend(r for r in (*agreed, *ahead) if _state(r) != _state(ours[r.key]))
         mark(store, agreed, at_site=True)
         mark(store, ahead, at_site=False)
     return new
@@ -107,13 +105,23 @@ def lift_own(store: Store, among: Iterable[Revocation]) -> list[Revocation]:
 def make_plain(store: Store) -> None:
     """On a door that is on its own again, nothing holds "at one door" any more."""
     record = store.revocations
+    with store.database.writing() as db:
+        db.execute(revocations.update().where(revocations.c.at_site).values(at_site=False))
     own = record.where(OWN)
     record.amend(revocation._replace(door=None) for revocation in own)
     record.enforce([revocation for revocation in own if revocation.kind is Loss.SUSPENSION])
 
 
+def note_unsent_enrolments(store: Store) -> None:
+    """Record what they may have replaced, which the server would have done."""
+    unsent_keys = select(models.site_outbox.c.person_key)
+    for person in store.people.where(models.people.c.key.in_(unsent_keys)):
+        slots = [Revocation(Loss.HAND, person.key, side) for side in person.sides]
+        store.revocations.note(slots + [Revocation(Loss.PIN, person.key)] * person.has_pin)
+
+
 def _is_ahead(ours: Revocation, theirs: Revocation) -> bool:
-    return ours.lifted and not theirs.lifted and bool(ours.proof or ours.door)
+    return ours.lifted and not theirs.lifted and bool(ours.proof or theirs.door)
 
 
 def _state(revocation: Revocation) -> tuple[object, ...]:

@@ -9,7 +9,7 @@ import math
 import secrets
 import threading
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from enum import StrEnum
 from pathlib import Path
@@ -17,6 +17,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
+from appliance.access.revocation import Loss, Revocation
 from appliance.store.clock import Clock
 from appliance.store.errors import DamagedError, RefusedError, UnwritableError
 from appliance.store.fields import checked_label
@@ -54,6 +55,9 @@ class Account(BaseModel):
         """Stands for this account and password in the record of revocations."""
         return hashlib.sha256(self.password_hash.encode()).hexdigest()[:20]
 
+    def is_among(self, revoked: Collection[Revocation]) -> bool:
+        return any(r.subject == self.digest and r.item in (None, self.role) for r in revoked)
+
 
 class Book(BaseModel):
     format: Literal[1] = 1
@@ -70,9 +74,10 @@ class LoginError(RefusedError):
 
 
 class Accounts:
-    def __init__(self, path: Path, clock: Clock) -> None:
+    def __init__(self, path: Path, clock: Clock, on_loss: Callable[[Revocation], None]) -> None:
         self.path = path
         self._clock = clock
+        self._on_loss = on_loss
         self._lock = threading.RLock()
         self._cached: Book | None = None
         self._unsaved = False
@@ -113,13 +118,14 @@ class Accounts:
             book.accounts[name] = Account(role=role, password_hash=_hash_password(password))
         return name
 
-    def remove(self, name: str) -> str:
-        """Return the account's digest. This holds in memory even if it cannot be saved."""
+    def remove(self, name: str) -> None:
+        """This holds in memory even if it cannot be saved."""
         with self._changing(insist=True) as book:
-            return book.accounts.pop(self.known(name)).digest
+            del book.accounts[self.known(name)]
 
-    def remove_revoked(self, digests: Collection[str]) -> None:
+    def remove_revoked(self, revoked: Collection[Revocation]) -> None:
         """Finish the removals that could not be saved."""
+        digests = {revocation.subject for revocation in revoked if revocation.item is None}
         with self._lock:
             names = [name for name, a in self.book.accounts.items() if a.digest in digests]
             if names or self._unsaved:
@@ -168,7 +174,7 @@ class Accounts:
                 book.paper_hash = hash_secret(tidy_paper_secret(next_code))
         return name, next_code
 
-    def take_in(self, other: Book, revoked: Collection[str]) -> list[str]:
+    def take_in(self, other: Book, revoked: Collection[Revocation]) -> list[str]:
         """Add another device's accounts where the name is free, and return their names."""
         if other.id == self.book.id or not other.accounts:
             return []
@@ -176,7 +182,7 @@ class Accounts:
             book.id = other.id
             if not book.accounts:
                 book.paper_hash = other.paper_hash
-            offered = {name: a for name, a in other.accounts.items() if a.digest not in revoked}
+            offered = {name: a for name, a in other.accounts.items() if not a.is_among(revoked)}
             added = sorted(offered.keys() - book.accounts.keys())
             book.accounts = offered | book.accounts
         return added
@@ -213,13 +219,24 @@ class Accounts:
             with suppress(UnwritableError) if insist else nullcontext():
                 self._save(book)
                 self._unsaved = False
-            self._cached = book
+            before, self._cached = self.book, book
+            for loss in _losses(before, book):
+                self._on_loss(loss)
 
     def _save(self, book: Book) -> None:
         try:
             write_whole(self.path, book.model_dump_json())
         except OSError as error:
             raise UnwritableError(f"the accounts were not saved: {error.strerror}") from error
+
+
+def _losses(old: Book, new: Book) -> Iterator[Revocation]:
+    roles = {account.digest: account.role for account in new.accounts.values()}
+    for account in old.accounts.values():
+        if account.digest not in roles:
+            yield Revocation(Loss.ACCOUNT, account.digest)
+        elif roles[account.digest] not in (account.role, Role.OWNER):
+            yield Revocation(Loss.ACCOUNT, account.digest, str(account.role))
 
 
 def _checked_name(typed: str) -> str:

@@ -59,7 +59,9 @@ class DeviceStore(Store):
             keyring=Keyring(self.key_file, state / settings.board_secret_file),
             clock=clock or DeviceClock(state, settings),
         )
-        self.accounts = Accounts(state / "admins.json", self.clock)
+        self.accounts = Accounts(
+            state / "admins.json", self.clock, lambda loss: self.revocations.note([loss])
+        )
         self.commits = CommitCount(state, self.database)
         self.lasting_faults = LastingFaults(self.database, self.own, self.audit)
         self.copies = Copies(self.revocations, self.database, [state, self.backup_folder], runtime)
@@ -111,14 +113,11 @@ class DeviceStore(Store):
                 faults.append(f"{len(newer)} hands are from a newer release; upgrade this door")
         return faults
 
-    def remove_account(self, name: str) -> None:
-        revoked = Revocation(Loss.ACCOUNT, self.accounts.remove(name), key=models.new_key())
-        self.revocations.hold([revoked._replace(at=int(self.clock.now_s()))])
-        self.revocations.store_waiting()
-
-    def revoked_accounts(self) -> set[str]:
-        stored = self.revocations.where(STANDS, models.revocations.c.kind == str(Loss.ACCOUNT))
-        return {r.subject for r in stored} | self.revocations.waiting_subjects(Loss.ACCOUNT)
+    def revoked_accounts(self) -> list[Revocation]:
+        waiting = [r for r in self.revocations.waiting.values() if r.kind is Loss.ACCOUNT]
+        return waiting + self.revocations.where(
+            STANDS, models.revocations.c.kind == str(Loss.ACCOUNT)
+        )
 
     def opens_with(self, cipher: Cipher) -> bool:
         """Whether these are the database's keys."""

@@ -108,7 +108,10 @@ class Keyring:
                     f"the key file {self.path} is gone or was changed, so nobody will get in after "
                     "a restart; put it back, or run 'key recover' now to write it again"
                 )
-            if self.is_wrapped and not self._board_secret():
+            secret = self._board_secret()
+            if self.is_wrapped and secret and not self._opens_with(secret):
+                return "the keys are not sealed to this board yet, so a restart needs 'key recover'"
+            if self.is_wrapped and not secret:
                 return (
                     "the board's secret cannot be read, so each restart will need 'key recover'; "
                     "run the installer again"
@@ -160,7 +163,11 @@ class Keyring:
             board = self._board_secret()
             bare = _unwrapped(content["board"], board)
             if not (bare := bare or _unwrapped(content["recovery"], self._recovery_key)):
-                cause = "this is another board" if board else "the board's secret cannot be read"
+                cause = (
+                    "it was not sealed by this board"
+                    if board
+                    else "the board's secret cannot be read"
+                )
                 raise KeysError(f"the key file {self.path} is locked, as {cause}")
             content = json.loads(bare)
         backup = bytes.fromhex(content["backup"]) if content["backup"] else None

@@ -69,6 +69,9 @@ class Upkeep:
         if database.damage != self._damage:
             self._damage = database.damage
             self._note(database.damage or "the database is in service again")
+        if self._key_fault:
+            with suppress(VeingateError, OSError):
+                store.keyring.bind_to_board()
         if (key_fault := store.keyring.fault()) != self._key_fault and not database.damage:
             self._key_fault = key_fault
             self._note(key_fault or "the key file is in order again")

@@ -2,6 +2,8 @@
 
 import pytest
 
+from appliance.store.upkeep import Upkeep
+
 
 @pytest.fixture
 def board(tmp_path):
@@ -34,7 +36,7 @@ def test_another_board_needs_the_recovery_secret_once(door, board):
     board.write_bytes(b"b" * 32)
     door.restart()
     assert door.reason("1001") == "out of service"
-    assert "another board" in door.store.faults()[0]
+    assert "not sealed by this board" in door.store.faults()[0]
     door("key recover", door.secret)
     door.restart()
     assert (door.templates(), door.store.faults()) == ({"1001": b"veins"}, [])
@@ -48,6 +50,14 @@ def test_without_the_boards_secret_the_recovery_secret_serves_and_the_keys_stay_
     door("key rotate")
     assert door.templates() == {"1001": b"veins"}
     assert door.store.keyring.keys.templates[0].hex().encode() not in door.disk_bytes()
+
+    board.write_bytes(b"a" * 32)
+    assert "not sealed to this board yet" in door.store.faults()[0]
+    upkeep = Upkeep(door.store)
+    for _ in range(2):
+        upkeep.tick()
+    door.restart()
+    assert door.reason("1001") == "allowed"
 
 
 def test_a_secret_that_appears_late_brings_the_door_back_by_itself(door, board):

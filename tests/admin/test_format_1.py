@@ -6,7 +6,9 @@ import pytest
 
 from appliance.access.rules import Factors
 from appliance.biometrics.gallery import Gallery
+from appliance.store.going_back import go_back
 from tests.admin.desk import PASSWORD
+from tests.admin.disks import failing_disk
 from tests.admin.make_format_1 import FOLDER, HANDS, PIN, STATE_FILES, template_of
 
 
@@ -56,3 +58,16 @@ def test_a_backup_of_format_1_gives_back_nothing_taken_after_the_upgrade(old):
     assert old.templates().keys() == {"002", "003"}
     assert not old.store.pins.check(old.store.people.get("004"), PIN)
     assert [rule["group"] for rule in old("rule list")] == ["night"]
+
+
+def test_going_back_loses_no_waiting_revocation_and_hides_no_later_backup(new_desk):
+    desk = new_desk("door")
+    desk("person add 1 Ada")
+    desk("backup now")
+    with failing_disk("read-only", desk.state):
+        desk("person suspend 1")
+        desk.close()
+    assert go_back(desk.state, desk.settings, desk.runtime, "1")
+    (later := desk.state / "backups/veingate-20400605-000000.vgb").touch()
+    desk.open()
+    assert (desk.reason("1"), desk("backup list")[-1]["name"]) == ("suspended", later.name)

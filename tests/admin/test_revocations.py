@@ -7,6 +7,7 @@ import pytest
 from appliance.access.rules import Factors
 from appliance.errors import VeingateError
 from appliance.store.upkeep import Upkeep
+from tests.admin.desk import PASSWORD
 from tests.admin.disks import failing_disk
 
 
@@ -64,11 +65,17 @@ def test_the_record_outlives_a_database_that_was_cut_short(door, copy_lost):
 def test_the_record_outlives_the_card_in_a_backup_folder_on_other_media(new_desk, tmp_path):
     dead = new_desk("dead", backup_folder=tmp_path / "stick")
     dead("person add 1 Leaver")
+    for name in ("kept", "gone", "demoted"):
+        dead(f"account add {name} owner", PASSWORD)
     secret = dead("backup now")["recovery_secret"]
-    dead("person suspend 1")
+    dead("account password gone", f"another {PASSWORD}")
+    for line in ("person suspend 1", "account remove gone", "account role demoted auditor"):
+        dead(line)
+    dead.restart()
+    assert list(dead.store.accounts.roles()) == ["demoted", "kept"]
     blank = new_desk("blank", backup_folder=tmp_path / "stick")
     blank("backup restore --yes", secret)
-    assert blank.reason("1") == "suspended"
+    assert (blank.reason("1"), list(blank.store.accounts.roles())) == ("suspended", ["kept"])
 
 
 @pytest.mark.parametrize("how", ["lose the log", "flip the log"])

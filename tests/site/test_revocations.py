@@ -4,12 +4,14 @@ import time
 
 import pytest
 
+from appliance.errors import VeingateError
 from appliance.site.credential import site_cipher
 from appliance.site.office import open_office
 from appliance.site.server import parse_login
 from appliance.store.enrolment import Consent
 from appliance.store.hands import template_context
 from tests.admin.disks import harm
+from tests.site.doors import Site
 from tests.site.waiting import until
 
 PIN = "246813"
@@ -190,3 +192,75 @@ def test_tidy_ages_nothing_by_a_server_clock_that_no_door_shares(site, front):
     with open_office(login, "front", print) as office:
         office.store.clock.offset_s += 45 * 365 * 86_400
         assert time.time() - 600 < office.witnessed_time_s() <= time.time()
+
+
+def test_a_door_that_was_reset_is_in_its_site_again_after_a_restore(front, lab):
+    secret = lab.run("backup now")["recovery_secret"]
+    lab.stop()
+    harm(lab.folder, "lose the keys")
+    lab.start()
+    lab.run("store reset --yes")
+    front.as_owner("person erase ann --yes")
+    with pytest.raises(VeingateError, match="gives nothing back"):
+        lab.run("backup restore --give-back ann --yes", secret)
+    lab.run("backup restore --yes", secret)
+    lab.sync()
+    assert lab.ids() == ["bob"]
+
+
+def test_one_sites_revocations_do_not_follow_a_door_to_another(site, front, lab, tmp_path):
+    lab.as_owner("rule remove default")
+    lab.run("site leave --erase --yes")
+    other = Site(site.server, tmp_path / "other", site.cleanup)
+    founder = other.new_door()
+    founder.run("person add cy Cy")
+    founder.init("front")
+    lab.site, lab.url = other, other.url
+    assert lab.join("lab").admits("cy") and lab.store.faults() == []
+
+
+def test_a_rejoining_door_keeps_what_it_gave_back_and_names_what_it_took(site, front, lab):
+    lab.run("person suspend ann")
+    lab.run("site leave --yes")
+    lab.run("person resume ann")
+    lab.run("person expire bob")
+    line = f"site join {lab.url} --ca {site.server.certificate}"
+    assert (
+        "in force: bob (last-day)." in lab.run(line, site.server.password, site.secret)["message"]
+    )
+    lab.sync()
+    assert (lab.admits("ann"), lab.admits("bob")) == (True, False)
+    assert [row["id"] for row in front.as_owner("site revocations")] == ["bob"]
+
+
+def test_a_revoked_doors_requests_are_confirmed_only_by_name_and_can_be_dismissed(site, front, lab):
+    lab.cut_off()
+    lab.run("person erase ann --yes")
+    lab.reconnect()
+    with pytest.raises(VeingateError, match="no member"):
+        front.as_owner("site revocations --door lab --dismiss")
+    front.as_owner("site revoke lab --yes")
+    assert front.as_owner("site revocations --confirm") == []
+    assert front.as_owner("site revocations --door lab --dismiss")["dismissed"] == 1
+    assert site.new_door().join("lab").admits("ann")
+
+
+def test_a_new_card_works_at_a_door_that_had_cleared_the_old_one(front, lab):
+    lab.as_owner("person edit ann --card 1")
+    lab.cut_off()
+    lab.run("person edit ann --card none")
+    front.as_owner("person edit ann --card none")
+    lab.reconnect()
+    lab.as_owner("person edit ann --card 2")
+    assert lab.store.people.get("ann").card == "2"
+
+
+def test_a_hand_replaced_at_a_cut_off_door_stays_replaced_after_it_leaves(lab):
+    lab.enrol("ann", b"old")
+    secret = lab.run("backup now")["recovery_secret"]
+    lab.as_owner("enrol code ann")
+    lab.cut_off()
+    lab.save_hand("ann", b"new")
+    lab.run("site leave --force --yes")
+    lab.run("backup restore --yes", secret)
+    assert lab.templates() == [("ann", b"new")]

@@ -104,6 +104,42 @@ def test_doors_of_both_releases_work_before_during_and_after(site, first_release
     assert layout_of(site) == layout_of(fresh)
 
 
+@pytest.mark.parametrize("left_before", [True, False])
+def test_a_format_1_backup_from_a_site_gives_a_single_door_nothing_back(
+    site, first_release, tmp_path, left_before
+):
+    password = [site.server.password]
+    with released_door(first_release, tmp_path / "door") as door:
+        door.admin("person", "add", "ann", "Ann")
+        door.admin("person", "pin", "ann")
+        door.admin("rule", "add", "members", "sun", "10-11")
+        door.admin("site", "init", site.url, "--ca", site.server.certificate, answers=password)
+        secret = door.admin("backup", "now", tmp_path / "b.vgb")["recovery_secret"]
+        for line in ("person pin ann --clear", "rule remove default"):
+            door.admin("--as", OWNER, *line.split(), answers=password)
+        if left_before:
+            door.admin("site", "leave", "--yes")
+    with Simulator(tmp_path / "door") as door:
+        if not left_before:
+            door.admin("site", "leave", "--force", "--yes")
+        restored = door.admin("backup", "restore", tmp_path / "b.vgb", "--yes", answers=[secret])
+        assert (restored["rules_held_back"], restored["kept_without_pin"]) == (["default"], 1)
+        assert "site" not in door.admin("status") and not restored["knows_since"]
+
+
+def test_a_rule_removed_on_a_replaced_card_stays_removed(first_release, tmp_path):
+    restore = ("backup", "restore", tmp_path / "b.vgb", "--yes")
+    with released_door(first_release, tmp_path / "dead") as door:
+        secret = door.admin("backup", "now", tmp_path / "b.vgb")["recovery_secret"]
+    with released_door(first_release, tmp_path / "new") as door:
+        door.admin(*restore, answers=[secret])
+        door.admin("rule", "remove", "default")
+    with Simulator(tmp_path / "new") as door:
+        assert door.admin(*restore, answers=[secret])["rules_held_back"] == ["default"]
+        door.admin(*restore, "--give-back", "members", answers=[secret])
+        assert len(door.admin("rule", "list")) == 1
+
+
 def test_an_upgrade_that_fails_changes_nothing(site, front, monkeypatch):
     before = layout_of(site)
     with monkeypatch.context() as patch:

@@ -53,7 +53,7 @@ def add(context: Context, name: str, role: str) -> Reply:
 def remove(context: Context, name: str) -> Reply:
     """Remove an admin, but never the last owner."""
     name = context.device.accounts.known(name)
-    context.device.remove_account(name)
+    context.device.accounts.remove(name)
     context.record(name)
     return done(f"Removed {name}.", name=name)
 

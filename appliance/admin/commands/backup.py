@@ -21,6 +21,8 @@ from appliance.admin.wire import file_chunks
 from appliance.store.backup import folder
 from appliance.store.backup.envelope import backup_key
 from appliance.store.backup.restore import Restored, restore
+from appliance.store.models import revocations
+from appliance.store.secrets import SITE
 
 MAX_BACKUP_BYTES = 8 * 2**30
 LATEST = "latest"
@@ -173,9 +175,14 @@ def restore_(context: Context, backup: str, give_back: tuple[str, ...], yes: boo
     with _opened(context, backup) as file:
         progress = context.progress("rows restored")
         restored = restore(context.device, file, secret, progress, give_back=give_back)
+    if context.running and context.running.site:
+        context.running.site.distrust_copy()
     lifted = f", lifting {counted(restored.given_back, 'revocation')}" if give_back else ""
     context.record(f"of {_utc(restored.made_at)}{lifted}")
-    lines = list(_report(restored))
+    in_site = context.device.secrets.has(SITE)
+    lines = list(_report(restored, in_site))
+    if not in_site and context.device.revocations.newest(1, revocations.c.proof.is_not(None)):
+        lines.append("This door has been in a site, and is in none now; see 'site join'.")
     if folder.own_key(context.device) != backup_key(secret):
         lines.append(
             "New backups need this device's own recovery secret, not the one just typed. "
@@ -188,7 +195,7 @@ def restore_(context: Context, backup: str, give_back: tuple[str, ...], yes: boo
     return done("\n".join(lines), **data)
 
 
-def _report(restored: Restored) -> Iterator[str]:
+def _report(restored: Restored, in_site: bool) -> Iterator[str]:
     made = _utc(restored.made_at)
     people = counted(restored.people, "person", "people")
     yield f"Restored {people} and {counted(restored.hands, 'hand')} from {made}."
@@ -201,16 +208,20 @@ def _report(restored: Restored) -> Iterator[str]:
         yield f"What was taken away since stays away: {', '.join(held_back)}."
     if restored.rules_held_back:
         yield f"These rules stay removed: {', '.join(restored.rules_held_back)}."
-    if held_back:
-        yield "If one of those was a mistake, restore again with --give-back NAME."
-    if restored.knows_since:
+    if any(restored.held_back[kind] for kind in (Loss.HAND, Loss.PIN, Loss.CARD)):
+        yield "Newer hands, PINs and cards are kept if the database still held them."
+    if in_site:
+        yield "This door is in a site, and lets nobody in until it has fetched the site's people."
+    elif restored.knows_since:
         yield "Other later changes are undone; 'log --kind admin' lists them."
     else:
         yield (
             "This device cannot know who was erased, suspended or expired, withdrew their hands, "
-            f"left a group or lost a PIN after {made}, beyond what 'revocation list' shows. "
-            "They can get in again: check 'person list'."
+            f"left a group or lost a PIN after {made}, except as far as 'revocation list' shows. "
+            "Anyone else can get in again: check 'person list'."
         )
+    if held_back and not in_site:
+        yield "If something was taken away by mistake, restore again with --give-back NAME."
     if restored.damaged_hands:
         yield f"{counted(restored.damaged_hands, 'hand')} were damaged before the backup was made."
     if restored.accounts:

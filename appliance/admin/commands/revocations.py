@@ -52,7 +52,10 @@ def undo(context: Context, name: str) -> Reply:
     site, _ = membership(context)
     with store.database.writing():
         if not (lifted := site.lift_own(named(store, name))):
-            raise CommandError(f"nothing was taken from {name!r} at this door alone")
+            raise CommandError(
+                f"nothing was taken from {name!r} at this door alone; "
+                "an erased person has no ID here, so use the key from 'revocation list'"
+            )
         context.record(", ".join(sorted({revocation.kind for revocation in lifted})))
     fetched = site.catch_up(say=context.front.say)
     later = "" if fetched else " What they took comes back once the site can be reached."

@@ -20,14 +20,18 @@ from appliance.admin.site_routing import (
     own_login,
 )
 from appliance.admin.table import ANY_ADMIN, OWNER, Scope, command, yes_option
+from appliance.admin.views import revocation_rows
 from appliance.site.credential import EXAMPLE_URL, Login
 from appliance.site.errors import OUTDATED, SiteError
 from appliance.site.membership import Membership
+from appliance.site.revocations import OWN
 from appliance.store.accounts import Role
 from appliance.store.migrate import SCHEMA_VERSION
+from appliance.store.revocations.record import STANDS
 
 MAX_CA_BYTES = 2**20
 FIRST_SYNC_S = 600
+MAX_NAMED = 20
 _DOOR_COLUMNS = ("door", "last_contact", "backlog", "pending_erasures", "suspended_there")
 
 
@@ -74,7 +78,7 @@ def join(context: Context, url: str, name: str | None, ca: str | None, replace: 
     secret = context.front.ask("Site secret: ", secret=True)
     store, say, progress = context.device, context.front.say, context.progress("events sent")
     founding.join(store, login, name or store.door, secret, say, progress, replace=replace)
-    return done(_first_sync(context))
+    return done(f"{_first_sync(context)}{_held_here(context)}")
 
 
 @command("site leave", OWNER, Scope.DEVICE, "site leave --erase", audited=True)
@@ -205,6 +209,20 @@ def _first_sync(context: Context) -> str:
     if not site.catch_up(FIRST_SYNC_S, context.front.say):
         return f"{text}, but is not in step yet: {site.problem}."
     return f"{text}, and holds {counted(context.device.people.count(), 'person', 'people')}."
+
+
+def _held_here(context: Context) -> str:
+    store = context.device
+    rows = revocation_rows(store, store.revocations.where(STANDS, OWN))
+    if not rows:
+        return ""
+    named = [f"{row['id'] or row['what'] or row['key']} ({row['kind']})" for row in rows]
+    shown = ", ".join(named[:MAX_NAMED]) + " and more" * (len(named) > MAX_NAMED)
+    return (
+        f"\nTaken away at this door alone, and still in force: {shown}."
+        " 'revocation undo' gives back what the site holds; a hand or PIN that was enrolled"
+        " outside the site must be enrolled again."
+    )
 
 
 def _say_goodbye(context: Context) -> None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from appliance.access.revocation import Loss
+from appliance.access.revocation import Loss, Revocation
 from appliance.admin.context import Context
 from appliance.admin.errors import CommandError
 from appliance.admin.reply import Reply, counted, done, listing
@@ -129,23 +129,41 @@ def withdrawals(context: Context, confirm: bool, door: str | None) -> Reply:
     The door erased its own copy at once. The others wait for an admin, so that one stolen door
     cannot wipe every hand of the site.
     """
-    return _confirm(context, door, confirm, Loss.WITHDRAWAL)
+    return _confirm(context, _waiting(context, door, Loss.WITHDRAWAL), confirm, Loss.WITHDRAWAL)
 
 
 @command("site revocations", OWNER, Scope.SITE_WRITE, "site revocations --door lab --confirm")
 @click.option("--confirm", is_flag=True, help="Make them hold at every door.")
 @click.option("--door", help="Only those made at this door.")
-def list_revocations(context: Context, confirm: bool, door: str | None) -> Reply:
+@click.option("--dismiss", is_flag=True, help="Drop those of a door that was revoked or has left.")
+def list_revocations(context: Context, confirm: bool, dismiss: bool, door: str | None) -> Reply:
     """List the access that was taken away at one door, without the site.
 
     It holds at that door. The others wait for an owner, so that one stolen door cannot shut
-    everyone out of the site.
+    everyone out of the site. Those of a door that is no member are confirmed only with --door.
     """
-    return _confirm(context, door, confirm)
+    waiting, members = _waiting(context, door), _office(context).member_doors()
+    if dismiss:
+        if confirm or not door or checked_label(door, "a door") in members:
+            raise CommandError(
+                "--dismiss goes with --door and a door that is no member; "
+                "at a member, use 'revocation undo'"
+            )
+        context.store.revocations.lift_exactly(waiting)
+        context.record(f"dismissed {len(waiting)} of {door}")
+        return done(f"Dismissed {counted(len(waiting), 'revocation')}.", dismissed=len(waiting))
+    if confirm and not door:
+        waiting = [revocation for revocation in waiting if revocation.door in members]
+    return _confirm(context, waiting, confirm)
 
 
-def _confirm(context: Context, door: str | None, confirm: bool, kind: Loss | None = None) -> Reply:
-    waiting = _office(context).unconfirmed(door and checked_label(door, "a door"), kind)
+def _waiting(context: Context, door: str | None, kind: Loss | None = None) -> list[Revocation]:
+    return _office(context).unconfirmed(door and checked_label(door, "a door"), kind)
+
+
+def _confirm(
+    context: Context, waiting: list[Revocation], confirm: bool, kind: Loss | None = None
+) -> Reply:
     rows = revocation_rows(context.store, waiting)
     columns = ("id", "name", "door") if kind else ("kind", "id", "name", "what", "door")
     shown = [{column: row[column] for column in columns} for row in rows]

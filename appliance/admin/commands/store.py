@@ -22,7 +22,8 @@ def rotate(context: Context) -> Reply:
     Backups carry their own copy of the key, so they still restore.
     """
     hands = rotate_key(context.device, context.progress("hands sealed"))
-    return done(f"Sealed {counted(hands, 'hand')} with a new key.", hands=hands)
+    advice = "Run 'backup now': 'key recover' can find this key only in a later backup."
+    return done(f"Sealed {counted(hands, 'hand')} with a new key. {advice}", hands=hands)
 
 
 @command("key recover", OWNER, Scope.DEVICE, "key recover", audited=True)
@@ -42,9 +43,11 @@ def recover(context: Context) -> Reply:
             "that secret opens neither the key file nor a backup with this database's keys; "
             "check it, or run 'backup restore'"
         )
-    if fault := store.keyring.fault():
-        return done(f"The door is in service, but {fault}.")
-    return done("The keys are back, and the door is in service.")
+    fault = store.keyring.fault()
+    return done(
+        f"The door is in service{f', but {fault}' if fault else ''}. New backups need the secret "
+        "that you typed; if you had replaced that one, run 'backup secret'."
+    )
 
 
 @command("store check", AUDITOR, Scope.DEVICE, "store check")
@@ -72,6 +75,8 @@ def reset(context: Context, yes: bool) -> Reply:
     store, secret = context.device, new_paper_secret(groups=6)
     start_afresh(store, lambda empty: None, backup_key(secret))
     text = "The door starts with an empty database. The admins are kept."
+    if not store.policy.rules():
+        text += " The rule 'default' stays removed, so nobody gets in until 'rule add'."
     if store.keyring.keys.backup != backup_key(secret):
         return done(text, recovery_secret=None)
     return done(f"{text}\n{recovery_secret_text(secret)}", recovery_secret=secret)

@@ -59,7 +59,7 @@ def add(
         pass
     visitor = store.people.add(new_person(visitor_id, " ".join(name), **fields))
     pin = random_digits(MIN_PIN_DIGITS)
-    store.pins.set_hash(visitor, hash_pin(pin))
+    store.pins.store_hash(visitor, hash_pin(pin))
     span = f"from {spell_time(starts_at, now.tzinfo)} to {spell_time(ends_at, now.tzinfo)}"
     context.record(f"{counted(uses, 'use')} {span}", visitor)
     return done(

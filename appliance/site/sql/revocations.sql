@@ -51,6 +51,17 @@ END $$;
 CREATE TRIGGER enforce AFTER INSERT ON revocations REFERENCING NEW TABLE AS added
 EXECUTE FUNCTION site.enforce_revocations();
 
+-- A card that is given where the site has none replaces nothing, so no revocation says so.
+CREATE FUNCTION site.card_given() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE revocations SET lifted = true
+    WHERE subject = NEW.key AND kind = 'card' AND door IS NOT NULL AND NOT lifted;
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER card AFTER UPDATE OF card ON people FOR EACH ROW
+WHEN (OLD.card IS NULL AND NEW.card IS NOT NULL) EXECUTE FUNCTION site.card_given();
+
 CREATE FUNCTION site.new_key() RETURNS text LANGUAGE sql AS $$
     SELECT left(md5(gen_random_uuid()::text), 20)
 $$;

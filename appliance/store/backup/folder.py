@@ -75,6 +75,12 @@ def new_path(store: DeviceStore, suffix: str) -> Path:
     return store.backup_folder / f"veingate-{serial:06}-{stamp}{suffix}"
 
 
+def drop_serials(store: DeviceStore) -> None:
+    """Name the files as format 1 does, or they would count as newer than all that it writes."""
+    for kept in kept_files(store):
+        kept.path.rename(kept.path.with_name(_NAME.sub(r"veingate-\2\3", kept.path.name)))
+
+
 def make_backup(store: DeviceStore, progress: Progress = unwatched) -> Path:
     """Write a backup while the door runs, and read it back."""
     key = own_key(store)

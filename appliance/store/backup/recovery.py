@@ -78,11 +78,13 @@ def start_afresh(store: DeviceStore, fill: Callable[[Store], _Result], key: byte
 
 def _salvage(store: DeviceStore, draft: Store) -> None:
     old = Store(sqlite_engine(store.path))
+    # SQLite would take a missing file for a failing disk.
+    old.database.damage = missing = None if store.path.exists() else store.database.damage
     found = {r.key: r for r in (*_readable_revocations(old), *store.copies.read())}
     with draft.database.writing():
         draft.revocations.enforce(draft.revocations.learn(found.values()))
     # A read that meets damage spoils the store for all others.
-    old.database.damage = None
+    old.database.damage = missing
     try:
         _copy_log(old, draft)
     except (StoreError, ValueError, TypeError):
@@ -98,8 +100,8 @@ def _readable_revocations(old: Store) -> Iterator[Revocation]:
             return
         for row in db.exec_driver_sql("SELECT * FROM erasures").mappings().all():
             yield from filter(None, [from_row("erasures", dict(row), None)])
-        last_seq = select(models.chains.c.last_seq).filter_by(origin=old.origin)
-        yield from implied(db, old.origin, db.scalar(last_seq) or 0)
+        last_seqs = {row.origin: row.last_seq for row in db.execute(select(models.chains))}
+        yield from implied(db, old.origin, last_seqs.get(old.origin, 0), last_seqs)
 
 
 def _copy_log(old: Store, draft: Store) -> None:

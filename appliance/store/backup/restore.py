@@ -33,7 +33,7 @@ from appliance.store.store import Store
 _EMPTIED = (models.people, models.groups, models.holidays, models.options, models.site_revisions)
 # Spent codes must stay spent, and a door of a site fetches everyone anew.
 _NOT_RESTORED = (models.enrolment_codes, models.site_revisions, models.throttles, models.device)
-# A database that made the backup itself has given these up, or sent them, on purpose.
+# A door that is in a site has its own.
 _ONLY_FOR_A_SUCCESSOR = (models.device_secrets, models.site_outbox)
 _CREDENTIALS = (Loss.WITHDRAWAL, Loss.HAND, Loss.PIN, Loss.CARD, Loss.UNLISTED)
 
@@ -76,7 +76,7 @@ def restore(
 
     def fill(target: Store) -> Restored:
         with target.database.writing() as db:
-            filler = _Filler(target, db, header, in_place=not damaged)
+            filler = _Filler(target, db, header)
             filler.knows_since |= damaged and store.copies.whole
             if was_blank and not target.secrets.has(SITE):
                 target.rename_door(header.door)
@@ -97,13 +97,14 @@ def restore(
 
 
 class _Filler:
-    def __init__(self, store: Store, db: Connection, header: Header, in_place: bool) -> None:
+    def __init__(self, store: Store, db: Connection, header: Header) -> None:
         self._store = store
         self._db = db
         self._header = header
         self._log = LogMerge(db, store.origin)
         self.knows_since = header.origin in self._log.heads
-        self._made_here = in_place and self.knows_since
+        left_site = header.format == "1" and store.revocations.standing(Loss.DOOR, header.origin)
+        self._is_successor = not (left_site or store.secrets.has(SITE))
         self._heeded: set[str] = set()
         """The revocations that the backup's rows have taken account of."""
         self._news_of: set[str] = set()
@@ -122,7 +123,7 @@ class _Filler:
             self._load(table, rows)
         origin, last_seqs = self._header.origin, self._log.last_seqs
         if self._header.format == "1" and not self._store.secrets.has(SITE):
-            self._learn(list(format_1.implied(db, origin, last_seqs.get(origin, 0))))
+            self._learn(list(format_1.implied(db, origin, last_seqs.get(origin, 0), last_seqs)))
 
         given_back = sum(map(self._give_back, give_back))
         rules = set(db.scalars(select(models.rules.c.key)))
@@ -160,6 +161,13 @@ class _Filler:
         return [r for r in self._store.revocations.where(STANDS) if r.key not in self._heeded]
 
     def _give_back(self, name: str) -> int:
+        if self._store.secrets.has(SITE):
+            raise RefusedError(
+                "a site's door gives nothing back from its backup; use the site's own commands, "
+                "or 'revocation undo'"
+            )
+        if self._header.format == "1" and ":" in name:
+            raise RefusedError("this backup is of format 1, so give the name without a kind")
         found = [r for r in named(self._store, name) if r.key not in self._heeded]
         self._store.revocations.lift_exactly(found)
         # A rule or group that went under format 1 has no revocation of its own.
@@ -176,7 +184,10 @@ class _Filler:
         self._heeded |= {r.key for r in offered if not (r.door and r.kind is Loss.SUSPENSION)}
 
     def _load(self, table: Table, rows: Rows) -> None:
-        if table in _NOT_RESTORED or (table in _ONLY_FOR_A_SUCCESSOR and self._made_here):
+        if table is models.device_secrets and self._header.format == "1":
+            # People whom a site's door dropped under format 1 have left no trace on it.
+            self.knows_since &= all(row["name"] != SITE for row in rows)
+        if table in _NOT_RESTORED or (table in _ONLY_FOR_A_SUCCESSOR and not self._is_successor):
             return
         if table is models.revocations:
             fields = Revocation._fields[1:]

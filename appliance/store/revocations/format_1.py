@@ -5,15 +5,15 @@ place, so a backup whose log reaches it counts as having taken account of them.
 """
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import chain
 from typing import Any
 
 from sqlalchemy import Connection, func, select
 
-from appliance.access.revocation import Loss, Revocation
+from appliance.access.revocation import LEFT, Loss, Revocation
 from appliance.store.batches import batches
-from appliance.store.models import consents, hands, memberships, people, rules
+from appliance.store.models import consents, events, hands, memberships, new_key, people, rules
 from appliance.store.people import by_person
 
 # Too short to tell which card was meant, and long enough to tell it from the one before.
@@ -21,13 +21,24 @@ _FINGERPRINT_CHARS = 4
 _OUTBOX_KINDS = {"withdrew": (Loss.WITHDRAWAL, "withdrawn"), "used": (Loss.USE, None)}
 
 
-def implied(db: Connection, origin: str, seq: int) -> Iterator[Revocation]:
-    """A site's server gets no lists, which only serve to check a door's backups."""
-    found = chain(_limits(db), _withdrawals(db))
-    if db.dialect.name == "sqlite":
-        found = chain(found, _lists(db, origin))
-    for number, revocation in enumerate(found):
-        yield revocation._replace(key=f"{origin}.{seq}.{number}")
+def implied(
+    db: Connection, origin: str, seq: int, origins: Collection[str]
+) -> Iterator[Revocation]:
+    """Of a single door, whose log has the chains in `origins`."""
+    found = chain(_limits(db), _withdrawals(db), _lists(db, origins), _left_site(db, origins))
+    return _placed(found, origin, seq)
+
+
+def implied_at_a_server(db: Connection) -> Iterator[Revocation]:
+    """It gets no lists, which only serve to check a door's backups."""
+    return _placed(chain(_limits(db), _withdrawals(db)), new_key(), 0)
+
+
+def implied_in_a_site(
+    db: Connection, origin: str, seq: int, origins: Collection[str]
+) -> Iterator[Revocation]:
+    """The door gets the rest from its server."""
+    return _placed(_lists(db, origins), origin, seq)
 
 
 def is_reached(revocation: Revocation, last_seqs: Mapping[str, int]) -> bool:
@@ -57,6 +68,7 @@ def drop_unlisted(
     named in `spared`. `origins` are the backup's chains."""
     dropped = dict.fromkeys((Loss.MEMBERSHIP, Loss.HAND, Loss.PIN, Loss.CARD, Loss.RULE), 0)
     origins, spared = set(origins), set(spared)
+    spared |= set(db.scalars(select(rules.c.key).where(rules.c.group_name.in_(spared))))
     for batch in batches(lists):
         held = _holdings(db, [listed.subject for listed in batch])
         for listed in batch:
@@ -67,6 +79,16 @@ def drop_unlisted(
                 if _fingerprint(listed.subject, kind, value) not in allowed and value not in spared:
                     dropped[kind] += db.execute(_dropping(listed.subject, kind, value)).rowcount
     return dropped
+
+
+def _placed(found: Iterable[Revocation], origin: str, seq: int) -> Iterator[Revocation]:
+    return (r._replace(key=f"{origin}.{seq}.{number}") for number, r in enumerate(found))
+
+
+def _left_site(db: Connection, origins: Collection[str]) -> Iterator[Revocation]:
+    leaving = select(events.c.seq).filter_by(kind="admin", detail="site leave").limit(1)
+    if db.scalar(leaving):
+        yield from (Revocation(Loss.DOOR, origin, LEFT) for origin in sorted(origins))
 
 
 def _limits(db: Connection) -> Iterator[Revocation]:
@@ -92,8 +114,9 @@ def _withdrawals(db: Connection) -> Iterator[Revocation]:
         yield Revocation(Loss.WITHDRAWAL, key, answer, at=at)
 
 
-def _lists(db: Connection, origin: str) -> Iterator[Revocation]:
-    yield _list(origin, [(Loss.RULE, key) for key in db.scalars(select(rules.c.key))])
+def _lists(db: Connection, origins: Collection[str]) -> Iterator[Revocation]:
+    held_rules = [(Loss.RULE, key) for key in db.scalars(select(rules.c.key))]
+    yield from (_list(origin, held_rules) for origin in sorted(origins))
     for keys in batches(db.scalars(select(people.c.key).order_by(people.c.key)).all()):
         held = _holdings(db, keys)
         yield from (_list(key, held[key]) for key in keys)
@@ -123,8 +146,8 @@ def _dropping(subject: str, kind: Loss, value: str) -> Any:
         return memberships.delete().filter_by(person_key=subject, group_name=value)
     if kind in (Loss.HAND, Loss.RULE):
         return (hands if kind is Loss.HAND else rules).delete().filter_by(key=value)
-    cleared = {"pin_hash" if kind is Loss.PIN else "card": None}
-    return people.update().filter_by(key=subject).values(cleared)
+    column = "pin_hash" if kind is Loss.PIN else "card"
+    return people.update().filter_by(key=subject, **{column: value}).values({column: None})
 
 
 def _fingerprint(subject: str, kind: Loss, value: str) -> str:

@@ -108,6 +108,16 @@ class Revocations:
                 self._insert(db, batch)
                 self.enforce(batch)
 
+    def note(self, happened: Iterable[Revocation]) -> None:
+        """Record what the rows show already, for this device alone. It needs no database."""
+        now = int(self._clock.now_s())
+        made = [revocation._replace(key=models.new_key(), at=now) for revocation in happened]
+        if self._database.in_write:
+            self.learn(made)
+        else:
+            self.hold(made)
+            self.store_waiting()
+
     def insist(
         self,
         change: Callable[[], _Result],

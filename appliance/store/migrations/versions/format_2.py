@@ -1,6 +1,5 @@
 """Format 2: one record of revocations, and an edition for each hand's template."""
 
-import secrets
 from collections.abc import Iterable, Iterator
 
 import sqlalchemy as sa
@@ -63,11 +62,12 @@ def _revocations(db: sa.Connection) -> Iterator[Revocation]:
             if revocation := format_1.from_row(table, dict(row), own.get("door")):
                 yield revocation
     if db.dialect.name != "sqlite":
-        yield from format_1.implied(db, secrets.token_hex(10), 0)
-    elif own and not in_site:
-        # A new database has no origin yet, and a site's door gets these from the server.
-        last = sa.text("SELECT last_seq FROM chains WHERE origin = :origin")
-        yield from format_1.implied(db, own["origin"], db.scalar(last, own) or 0)
+        yield from format_1.implied_at_a_server(db)
+    elif own:  # A new database has no origin yet.
+        last_seqs = {row.origin: row.last_seq for row in db.exec_driver_sql("SELECT * FROM chains")}
+        implied = format_1.implied_in_a_site if in_site else format_1.implied
+        origin = own["origin"]
+        yield from implied(db, origin, last_seqs.get(origin, 0), {origin, *last_seqs})
 
 
 def downgrade() -> None:
@@ -95,6 +95,9 @@ def downgrade() -> None:
         "INSERT INTO site_outbox (kind, person_key)"
         f" SELECT CASE kind WHEN 'use' THEN 'used' ELSE 'withdrew' END, subject {here}"
         " AND kind IN ('use', 'withdrawal') AND NOT at_site",
+        # Format 1 does not know of being revoked, but admits nobody until it has heard its site.
+        "DELETE FROM device WHERE name = 'site_contact_s' AND EXISTS"
+        " (SELECT * FROM revocations WHERE kind = 'door' AND item = 'revoked' AND proof IS NULL)",
         "DELETE FROM device WHERE name NOT IN ('origin', 'door', 'site_contact_s')",
     ):
         op.execute(statement)
