@@ -46,7 +46,6 @@ class Membership:
         self.trust: Trust | None = None
         self.sync: Sync | None = None
         store.audit.watch(lambda _: self.wake())
-        store.revocations.watch(self.wake)
         store.hands.watch(self._retry)
         store.veto = self._veto
 

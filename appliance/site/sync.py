@@ -11,6 +11,8 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from typing import Any
 
+from sqlalchemy import func, select
+
 from appliance.errors import VeingateError
 from appliance.site.apply import apply
 from appliance.site.credential import Credential, site_cipher
@@ -23,6 +25,7 @@ from appliance.site.spool import Spool
 from appliance.site.trust import Trust
 from appliance.store.device import DeviceStore
 from appliance.store.errors import UnwritableError
+from appliance.store.models import people
 from appliance.store.people import SUSPENDED_HERE
 from appliance.store.progress import PROGRESS_EVERY_S
 from appliance.store.revocations.record import unknown_among
@@ -130,7 +133,7 @@ class Sync:
         while not self._stopped.is_set():
             ticket, self._announced = self._asked, ""
             last = self._head
-            self.outdated = read_head(site).outdated
+            self.outdated = (last or read_head(site)).outdated
             enrolled = not self.outdated and push_changes(site, self._store, self._cipher)
             if enrolled or self._compare_all.is_set():
                 self._compare_all.clear()
@@ -138,7 +141,7 @@ class Sync:
             head = self._pull(site)
             if last and head.epoch != last.epoch:
                 feed = EventFeed(site, self._store)
-            busy = feed.push_some()
+            self.outdated, busy = head.outdated, feed.push_some()
             self._check_in(site, head, feed.backlog(), ticket)
             # What a restored server has forgotten goes back to it at once.
             busy |= head != last and not head.outdated
@@ -171,7 +174,8 @@ class Sync:
         self._doing = doing
 
     def _check_in(self, site: Connection, head: Head, backlog: int, ticket: int) -> None:
-        suspensions = len(self._store.people.where(SUSPENDED_HERE))
+        with self._store.database.reading() as db:
+            suspensions = db.scalar(select(func.count()).select_from(people).where(SUSPENDED_HERE))
         site.execute("SELECT door.check_in(%s, %s, %s)", [head.revision, backlog, suspensions])
         self._trust.renew()
         if self.problem:

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 from sqlalchemy import select
 
@@ -49,13 +49,12 @@ class Hands:
         self._watchers.append(callback)
 
     def ids(self) -> set[str]:
-        return set(self.editions())
+        with self._database.reading() as db:
+            return set(db.scalars(select(hands.c.key)).all())
 
     def editions(self) -> dict[str, int]:
         with self._database.reading() as db:
-            return {
-                row.key: row.edition for row in db.execute(select(hands.c.key, hands.c.edition))
-            }
+            return dict(cast(Any, db.execute(select(hands.c.key, hands.c.edition)).all()))
 
     def load(self, hand_ids: Iterable[str]) -> Iterator[StoredHand]:
         """Decrypt a few at a time. Hands that are gone or damaged are left out."""
