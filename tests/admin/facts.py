@@ -68,7 +68,8 @@ class Ledger:
             "expire": (f"person expire {who} {LAST_DAYS[0]}", self.of(who, "lasts")),
             "leave": (f"group leave lab {who}", self.of(who, "member", slot="lab") & held),
         }[what]
-        return Change(line, takes)
+        # The last day cannot be before the first, so ending access moves a later first day up.
+        return Change(line, takes, self.of(who, "begun") if what == "expire" else frozenset())
 
     def giving(self, what, who, held, number):
         """A command that gives a person something, and may take something else for it."""
@@ -105,7 +106,7 @@ class Ledger:
             yield Fact("rule", rule.group, rule.key)
         for person in store.people.where():
             who = person.id
-            flags = {"exists": True, "active": not person.suspended, "begun": not person.valid_from}
+            flags = {"exists": True, "active": not person.suspended, "begun": has_begun(person)}
             yield from (Fact(kind, who) for kind in flags if flags[kind])
             last_day = str(person.valid_until or "none")
             yield from (Fact("lasts", who, day) for day in LAST_DAYS[1:] if day <= last_day)
@@ -121,6 +122,10 @@ class Ledger:
 
 TAKINGS = st.sampled_from(["suspend", "withdraw", "pin", "card", "expire", "leave", "erase"])
 GIVINGS = st.sampled_from(["resume", "join", "card", "from", "until"])
+
+
+def has_begun(person):
+    return str(person.valid_from) != FIRST_DAYS[0]
 
 
 def may_enter(who, facts):

@@ -134,6 +134,7 @@ class OneDoor(RuleBasedStateMachine):
     def take(self, what, number):
         if who := self.someone(number):
             change, is_cut = self.ledger.taking(what, who, self.held), self.cut_at is not None
+            change = change._replace(gives=frozenset()) if self.disk else change
             assert self.apply(change) or is_cut or not change.takes, "taking away must always work"
 
     @rule(what=GIVINGS, number=index, choice=index)

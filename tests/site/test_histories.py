@@ -26,6 +26,7 @@ from tests.admin.facts import (
     Change,
     Fact,
     Ledger,
+    has_begun,
     index,
     may_enter,
     pick,
@@ -92,7 +93,7 @@ class TwoDoors(RuleBasedStateMachine):
         people = self.context.store.people.where()
         facts = {Fact("exists", person.id) for person in people}
         facts |= {Fact("card", person.id, "", person.card) for person in people}
-        facts |= {Fact("begun", person.id) for person in people if not person.valid_from}
+        facts |= {Fact("begun", person.id) for person in people if has_begun(person)}
         return facts | {Fact("member", p.id, group) for p in people for group in p.groups}
 
     def apply(self, change, slot=()):

@@ -152,6 +152,7 @@ def expire(context: Context, person_id: str, last_day: str | None) -> Reply:
     # Moving the first day up to a day that is still to come would let them in on it.
     if first and day < min(first, today):
         dates["valid_from"] = day
+    text = f"The last day of {person.name} is {day}."
     if day == person.valid_until or (
         "valid_from" in dates and context.store.database.only_revoking
     ):
@@ -160,7 +161,11 @@ def expire(context: Context, person_id: str, last_day: str | None) -> Reply:
         context.record(_for_log(dates), person)
     else:
         _change(context, person_id, **dates)
-    return done(f"The last day of {person.name} is {day}.", id=person.id, valid_until=day)
+        if "valid_from" in dates:
+            text += (
+                f" So is their first, which was {first}; set it again if you extend their access."
+            )
+    return done(text, id=person.id, valid_until=day)
 
 
 def _change(context: Context, person_id: str, detail: str | None = None, **fields: Any) -> Person:
