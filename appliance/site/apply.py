@@ -11,7 +11,6 @@ from sqlalchemy.dialects.sqlite import Insert, insert
 from appliance.site import revocations
 from appliance.site.ports import Say
 from appliance.site.pull import PERSON_PARTS, POLICY_TABLES, Page, Rows, Update, local_rows
-from appliance.site.trust import LAST_HEAD
 from appliance.store import models
 from appliance.store.audit import Entry, Kind
 from appliance.store.batches import batches, execute_each
@@ -20,6 +19,7 @@ from appliance.store.device import DeviceStore
 from appliance.store.hands import template_context
 from appliance.store.lasting_faults import SITE_WENT_BACK
 from appliance.store.models import hands, people
+from appliance.store.own_values import LAST_HEAD
 from appliance.store.store import Store
 
 log = logging.getLogger(__name__)

@@ -14,11 +14,12 @@ from appliance.site import revocations
 from appliance.site.credential import Credential
 from appliance.site.errors import OUTDATED
 from appliance.site.ports import Say
-from appliance.site.trust import LAST_HEAD, Trust, forget_contact
+from appliance.site.trust import Trust, forget_contact
 from appliance.store import models
 from appliance.store.audit import Entry, Kind
 from appliance.store.device import DeviceStore
 from appliance.store.errors import StoreError
+from appliance.store.own_values import LAST_HEAD
 from appliance.store.people import SUSPENDED_HERE
 from appliance.store.secrets import SITE
 

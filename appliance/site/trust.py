@@ -6,8 +6,6 @@ from contextlib import suppress
 from appliance.store.errors import UnwritableError
 from appliance.store.store import Store
 
-LAST_HEAD = "site head"
-"""Among the door's own values: how far the site had got at the last sync."""
 _CONTACT = "site_contact_s"
 # Each save wears the SD card, and an older saved time only errs on the safe side.
 _MAX_SAVE_GAP_S = 600

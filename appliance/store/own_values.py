@@ -1,9 +1,12 @@
-"""Small values that one device keeps about itself. No backup brings them back."""
+"""Small values that one device keeps about itself. A backup brings back only `LAST_HEAD`."""
 
 from sqlalchemy import select
 
 from appliance.store.database import Database
 from appliance.store.models import device
+
+LAST_HEAD = "site head"
+"""How far the door's site had got at the last sync."""
 
 
 class OwnValues:

@@ -264,3 +264,16 @@ def test_a_hand_replaced_at_a_cut_off_door_stays_replaced_after_it_leaves(lab):
     lab.run("site leave --force --yes")
     lab.run("backup restore --yes", secret)
     assert lab.templates() == [("ann", b"new")]
+
+
+def test_a_door_that_lost_its_database_still_notices_a_restored_server(site, front):
+    site.back_up()
+    front.as_owner("person add cy Cy")
+    secret = front.run("backup now")["recovery_secret"]
+    front.stop()
+    site.restore()
+    harm(front.folder, "lose the database")
+    front.start()
+    front.run("backup restore --yes", secret)
+    front.sync()
+    assert "cy" not in front.ids() and "was restored" in front.store.faults()[0]

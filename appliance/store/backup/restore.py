@@ -22,6 +22,7 @@ from appliance.store.cipher import SealError
 from appliance.store.device import DeviceStore
 from appliance.store.errors import RefusedError
 from appliance.store.hands import template_context
+from appliance.store.own_values import LAST_HEAD
 from appliance.store.progress import Progress, unwatched
 from appliance.store.revocations import format_1
 from appliance.store.revocations.naming import named
@@ -32,9 +33,9 @@ from appliance.store.store import Store
 # Emptying the first two empties everything that hangs on a person or a group.
 _EMPTIED = (models.people, models.groups, models.holidays, models.options, models.site_revisions)
 # Spent codes must stay spent, and a door of a site fetches everyone anew.
-_NOT_RESTORED = (models.enrolment_codes, models.site_revisions, models.throttles, models.device)
+_NOT_RESTORED = (models.enrolment_codes, models.site_revisions, models.throttles)
 # A door that is in a site has its own.
-_ONLY_FOR_A_SUCCESSOR = (models.device_secrets, models.site_outbox)
+_ONLY_FOR_A_SUCCESSOR = (models.device_secrets, models.site_outbox, models.device)
 _CREDENTIALS = (Loss.WITHDRAWAL, Loss.HAND, Loss.PIN, Loss.CARD, Loss.UNLISTED)
 
 
@@ -201,6 +202,9 @@ class _Filler:
         elif table in _EMPTIED or table.foreign_keys:
             execute_each(self._db, table.insert(), rows)
         else:
+            if table is models.device:
+                # Without it, the door could not tell that its server has gone back as well.
+                rows = [row for row in rows if row["name"] == LAST_HEAD]
             if table is models.device_secrets:
                 for row in rows:
                     row["sealed"] = self._resealed(row["sealed"], secret_context(row["name"]))
