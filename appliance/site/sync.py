@@ -32,6 +32,7 @@ from appliance.store.revocations.record import unknown_among
 
 FIRST_RETRY_S = 0.2
 MAX_RETRY_S = 5.0
+_WRITER_WAIT_S = 1.0
 _WAITING = "Waiting for the site"
 
 log = logging.getLogger(__name__)
@@ -141,6 +142,8 @@ class Sync:
             head = self._pull(site)
             if last and head.epoch != last.epoch:
                 feed = EventFeed(site, self._store)
+            # Events that met another writer, such as this thread, are still in memory.
+            self._store.audit.flush(_WRITER_WAIT_S)
             self.outdated, busy = head.outdated, feed.push_some()
             self._check_in(site, head, feed.backlog(), ticket)
             # What a restored server has forgotten goes back to it at once.

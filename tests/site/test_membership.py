@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given
@@ -146,7 +147,9 @@ def test_a_refused_join_changes_nothing(site, front):
 
 def test_a_door_leaves_with_its_copy_and_can_come_back(site, front, lab):
     front.enrol("ann", TEMPLATE)
-    lab.store.audit.record(Entry(Kind.DOOR, "the last event"))
+    # An event that meets another writer waits in memory, and must be sent all the same.
+    with lab.store.database.sole_writer(), ThreadPoolExecutor() as pool:
+        pool.submit(lab.store.audit.record, Entry(Kind.DOOR, "the last event")).result()
     login = lab.membership.credential.login
     lab.run("site leave --yes")
     assert site.query("SELECT door FROM events WHERE detail = 'the last event'") == [("lab",)]
