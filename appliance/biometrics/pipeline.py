@@ -3,19 +3,19 @@
 from dataclasses import replace
 
 from appliance.biometrics.arrays import Array, Trace, halved
-from appliance.biometrics.line_map import line_map
-from appliance.biometrics.normalize import normalize
-from appliance.biometrics.quality import AT_ENROLMENT, AT_THE_DOOR, Limits, check_quality
-from appliance.biometrics.relief import Relief
-from appliance.biometrics.retry import Retry
-from appliance.biometrics.ridges import (
+from appliance.biometrics.finding.normalize import normalize
+from appliance.biometrics.reading.line_map import line_map
+from appliance.biometrics.reading.quality import AT_ENROLMENT, AT_THE_DOOR, Limits, check_quality
+from appliance.biometrics.reading.relief import Relief
+from appliance.biometrics.reading.ridges import (
     bold_places,
     field_picture,
     line_depth,
     line_responses,
     ridge_field,
 )
-from appliance.biometrics.skin import find_skin
+from appliance.biometrics.reading.skin import find_skin
+from appliance.biometrics.retry import Retry
 from appliance.biometrics.template import Template
 
 

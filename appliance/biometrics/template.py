@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from appliance.biometrics.arrays import Array, Mask
-from appliance.biometrics.chance import chance_likeness
 from appliance.biometrics.pose import Pose
-from appliance.biometrics.ridges import FIELD_PX
+from appliance.biometrics.reading.chance import chance_likeness
+from appliance.biometrics.reading.ridges import FIELD_PX
 from appliance.errors import VeingateError
 
 FORMAT_STEPS: list[Callable[[bytes], bytes]] = []

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from appliance.biometrics.decision import Outcome
+from appliance.biometrics.matching.decision import Outcome
 from appliance.biometrics.retry import Retry
 from appliance.cli.probing import gallery_option, images_argument, print_line, report_left_out
 from appliance.settings.recognition import Level

@@ -2,7 +2,7 @@
 
 from appliance.access.door_messages import Cue, Refusal
 from appliance.access.rules import Reason, Verdict
-from appliance.biometrics.decision import Outcome
+from appliance.biometrics.matching.decision import Outcome
 from appliance.kiosk import paces, proofs
 from appliance.kiosk.desk import Desk
 from appliance.kiosk.ports import Entrant, Opening

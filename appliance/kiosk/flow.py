@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from appliance.access.door_messages import Cue, Refusal
-from appliance.biometrics.decision import Outcome
+from appliance.biometrics.matching.decision import Outcome
 from appliance.kiosk import enrolling, entering, proofs, withdrawing
 from appliance.kiosk.desk import Desk
 from appliance.kiosk.endings import ENDINGS, verdict_of

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from appliance.access.door_messages import Cue
 from appliance.access.person import Person
-from appliance.biometrics.decision import Outcome
+from appliance.biometrics.matching.decision import Outcome
 from appliance.biometrics.retry import Hint
 from appliance.kiosk.prompts import PAUSED, Dialogue, Prompt, chosen
 from appliance.kiosk.view import Screen, View

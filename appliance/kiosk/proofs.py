@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from appliance.access.door_messages import Cue
 from appliance.access.person import Person
 from appliance.access.rules import Factors
-from appliance.biometrics.decision import Decision, Outcome
+from appliance.biometrics.matching.decision import Decision, Outcome
 from appliance.kiosk import paces
 from appliance.kiosk.desk import Desk
 from appliance.kiosk.prompts import SIGNED_IN_S, Dialogue, Prompt, hold, read_digits, read_number

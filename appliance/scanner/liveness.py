@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 
 from appliance.biometrics.arrays import Array, Mask, blur, disc
+from appliance.biometrics.finding.silhouette import find_silhouette
 from appliance.biometrics.retry import Retry
-from appliance.biometrics.silhouette import find_silhouette
 from appliance.hardware.rings import RINGS, Light
 from appliance.scanner.relief import measure_relief
 from appliance.scanner.sequence import Sequence

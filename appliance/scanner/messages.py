@@ -7,7 +7,7 @@ that the services cannot send again: after each `Ready` they send the hands, the
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from appliance.biometrics.decision import Decision
+from appliance.biometrics.matching.decision import Decision
 from appliance.biometrics.retry import Hint
 
 OVERDUE_S = 2.5

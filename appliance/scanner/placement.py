@@ -4,9 +4,9 @@ import time
 from collections.abc import Callable
 from typing import Protocol
 
-from appliance.biometrics.decision import Outcome
+from appliance.biometrics.finding.silhouette import find_silhouette
+from appliance.biometrics.matching.decision import Outcome
 from appliance.biometrics.retry import Hint, Retry
-from appliance.biometrics.silhouette import find_silhouette
 from appliance.scanner.look import Look, overlap
 from appliance.scanner.messages import Decided, NotLive, Preview, Report, Spoof, Unusable
 from appliance.scanner.sequence import Sequence

@@ -1,8 +1,8 @@
 """Hold the gallery, and answer placements in the kiosk's mode."""
 
-from appliance.biometrics.decision import Decision
-from appliance.biometrics.enrolment import merge_shots
-from appliance.biometrics.gallery import Gallery
+from appliance.biometrics.matching.decision import Decision
+from appliance.biometrics.matching.enrolment import merge_shots
+from appliance.biometrics.matching.gallery import Gallery
 from appliance.biometrics.pipeline import scan
 from appliance.biometrics.retry import Hint, Retry
 from appliance.biometrics.template import NewerTemplateError, Template, TemplateError

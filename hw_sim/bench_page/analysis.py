@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from appliance.biometrics.arrays import Array
-from appliance.biometrics.gallery import Gallery
+from appliance.biometrics.matching.gallery import Gallery
 from appliance.biometrics.pipeline import scan
 from appliance.biometrics.retry import Retry
 from appliance.biometrics.template import Template

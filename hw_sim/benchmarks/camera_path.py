@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from appliance.biometrics.arrays import Array
-from appliance.biometrics.decision import Decision
-from appliance.biometrics.enrolment import merge_shots
-from appliance.biometrics.gallery import Gallery
+from appliance.biometrics.matching.decision import Decision
+from appliance.biometrics.matching.enrolment import merge_shots
+from appliance.biometrics.matching.gallery import Gallery
 from appliance.biometrics.pipeline import scan
 from appliance.biometrics.template import Template
 from appliance.images import read_image

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from appliance.biometrics.arrays import Array, depth_inside
-from appliance.biometrics.normalize import CROP_PX, normalize
+from appliance.biometrics.finding.normalize import CROP_PX, normalize
 from appliance.biometrics.retry import Retry
 from appliance.daemon.supervisor import ONE_THREAD
 from appliance.images import read_image

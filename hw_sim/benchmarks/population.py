@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from appliance.biometrics.enrolment import merge_agreeing
-from appliance.biometrics.gallery import Gallery
+from appliance.biometrics.matching.enrolment import merge_agreeing
+from appliance.biometrics.matching.gallery import Gallery
 from appliance.biometrics.pipeline import extract
 from appliance.biometrics.pose import Pose
 from appliance.biometrics.template import Template

@@ -8,21 +8,21 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from appliance.biometrics import ica
 from appliance.biometrics.arrays import Array, halved
-from appliance.biometrics.comparison import compare
-from appliance.biometrics.decision import Decision
-from appliance.biometrics.fusion import claim_threshold
-from appliance.biometrics.gallery import Gallery
-from appliance.biometrics.line_map import line_map
-from appliance.biometrics.normalize import normalize
+from appliance.biometrics.finding.normalize import normalize
+from appliance.biometrics.matching import ica
+from appliance.biometrics.matching.comparison import compare
+from appliance.biometrics.matching.decision import Decision
+from appliance.biometrics.matching.fusion import claim_threshold
+from appliance.biometrics.matching.gallery import Gallery
+from appliance.biometrics.matching.poses import PosedProbe
 from appliance.biometrics.pipeline import scan
-from appliance.biometrics.poses import PosedProbe
-from appliance.biometrics.quality import AT_THE_DOOR, check_quality
-from appliance.biometrics.relief import Relief
+from appliance.biometrics.reading.line_map import line_map
+from appliance.biometrics.reading.quality import AT_THE_DOOR, check_quality
+from appliance.biometrics.reading.relief import Relief
+from appliance.biometrics.reading.ridges import line_responses, ridge_field
+from appliance.biometrics.reading.skin import find_skin
 from appliance.biometrics.retry import Retry
-from appliance.biometrics.ridges import line_responses, ridge_field
-from appliance.biometrics.skin import find_skin
 from appliance.biometrics.template import Template
 from appliance.images import read_image
 from appliance.lab.door.admission import enrol_set

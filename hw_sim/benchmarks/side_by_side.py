@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from appliance.biometrics.fusion import fuse
+from appliance.biometrics.matching.fusion import fuse
 from appliance.biometrics.threads import use_one_thread
 from appliance.images import read_image
 from appliance.lab.door.tables import table

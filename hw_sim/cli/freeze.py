@@ -12,8 +12,8 @@ from sklearn.decomposition import PCA, FastICA
 from appliance.biometrics.arrays import halved
 from appliance.biometrics.pipeline import extract
 from appliance.biometrics.pose import Pose
+from appliance.biometrics.reading.ridges import FIELD_PX, turned
 from appliance.biometrics.retry import Retry
-from appliance.biometrics.ridges import FIELD_PX, turned
 from hw_sim.hands.render import render_hand
 
 COMPONENTS = 384

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from appliance.biometrics.arrays import Array, Mask, blur, depth_inside
+from appliance.biometrics.finding.silhouette import find_silhouette
 from appliance.biometrics.retry import Retry
-from appliance.biometrics.silhouette import find_silhouette
 from hw_sim.optics.lighting import CELL_MM, GRID, X_MM, ring_shading
 from hw_sim.optics.shapes import UNDAMAGED_SHEETS, Sheet, hand_height_mm, sheet_height_mm
 

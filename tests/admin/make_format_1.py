@@ -9,7 +9,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from appliance.biometrics.enrolment import merge_shots
+from appliance.biometrics.matching.enrolment import merge_shots
 from appliance.biometrics.pipeline import extract
 from appliance.biometrics.pose import Pose
 from appliance.store.audit import Entry, Kind

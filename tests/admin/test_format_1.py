@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from appliance.access.rules import Factors
-from appliance.biometrics.gallery import Gallery
+from appliance.biometrics.matching.gallery import Gallery
 from appliance.store.going_back import go_back
 from tests.admin.desk import PASSWORD
 from tests.admin.disks import failing_disk

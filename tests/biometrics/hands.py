@@ -2,8 +2,8 @@
 
 from functools import cache
 
-from appliance.biometrics.enrolment import merge_shots
-from appliance.biometrics.gallery import Gallery
+from appliance.biometrics.matching.enrolment import merge_shots
+from appliance.biometrics.matching.gallery import Gallery
 from appliance.biometrics.pipeline import scan
 from appliance.biometrics.pose import Pose
 from hw_sim.hands.render import render_hand

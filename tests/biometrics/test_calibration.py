@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from appliance.biometrics.fusion import fuse
+from appliance.biometrics.matching.fusion import fuse
 from appliance.lab.door.calibration import fit
 
 

@@ -4,12 +4,17 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 
-from appliance.biometrics import enrolment, ica
-from appliance.biometrics import gallery as gallery_module
-from appliance.biometrics.decision import Outcome
-from appliance.biometrics.enrolment import merge_agreeing, merge_shots
-from appliance.biometrics.fusion import CALIBRATION, claim_threshold, fuse, search_threshold
-from appliance.biometrics.gallery import Gallery
+from appliance.biometrics.matching import enrolment, ica
+from appliance.biometrics.matching import gallery as gallery_module
+from appliance.biometrics.matching.decision import Outcome
+from appliance.biometrics.matching.enrolment import merge_agreeing, merge_shots
+from appliance.biometrics.matching.fusion import (
+    CALIBRATION,
+    claim_threshold,
+    fuse,
+    search_threshold,
+)
+from appliance.biometrics.matching.gallery import Gallery
 from appliance.biometrics.pose import Pose
 from appliance.biometrics.retry import Hint, Retry
 from appliance.settings.recognition import Level

@@ -2,10 +2,10 @@ import cv2
 import numpy as np
 import pytest
 
-from appliance.biometrics.binarize import yasuda
-from appliance.biometrics.lhd import line_hausdorff, segment_distances
-from appliance.biometrics.segments import trace_segments
-from appliance.biometrics.skeleton import remove_specks, thin
+from appliance.biometrics.matching.lhd import line_hausdorff, segment_distances
+from appliance.biometrics.reading.binarize import yasuda
+from appliance.biometrics.reading.segments import trace_segments
+from appliance.biometrics.reading.skeleton import remove_specks, thin
 
 BASE = np.array([[0, 0, 10, 0]])
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from appliance.biometrics.decision import Outcome
+from appliance.biometrics.matching.decision import Outcome
 from appliance.biometrics.pipeline import extract, scan
 from appliance.biometrics.pose import Pose
 from appliance.biometrics.retry import Hint, Retry

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from appliance.biometrics.arrays import blur
-from appliance.biometrics.decision import Decision
-from appliance.biometrics.fusion import fuse
+from appliance.biometrics.matching.decision import Decision
+from appliance.biometrics.matching.fusion import fuse
 from appliance.biometrics.pipeline import scan
 from appliance.biometrics.retry import Retry
 from appliance.biometrics.threads import use_one_thread

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from appliance.biometrics import template
-from appliance.biometrics.gallery import Gallery
+from appliance.biometrics.matching.gallery import Gallery
 from appliance.biometrics.template import Template, TemplateError
 from tests.biometrics.hands import enrolled, probe
 

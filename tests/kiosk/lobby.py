@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from appliance.access.rules import Factors, Rule
 from appliance.access.schedule import parse_schedule
-from appliance.biometrics.decision import Decision, Outcome
+from appliance.biometrics.matching.decision import Decision, Outcome
 from appliance.biometrics.retry import Hint
 from appliance.kiosk.desk import Desk
 from appliance.kiosk.flow import Flow

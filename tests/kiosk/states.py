@@ -3,8 +3,8 @@
 from contextlib import contextmanager
 from dataclasses import asdict
 
+from appliance.biometrics.finding.silhouette import find_silhouette
 from appliance.biometrics.pose import Pose
-from appliance.biometrics.silhouette import find_silhouette
 from appliance.kiosk.texts import load_texts
 from appliance.kiosk.view import Display, Screen, View
 from appliance.kiosk.web.handover import publish_address

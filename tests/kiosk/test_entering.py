@@ -5,7 +5,7 @@ import pytest
 
 from appliance.access.door_messages import Cue, Refusal
 from appliance.access.rules import Factors
-from appliance.biometrics.decision import Outcome
+from appliance.biometrics.matching.decision import Outcome
 from appliance.biometrics.retry import Hint
 from appliance.kiosk.ports import Opening
 from appliance.scanner import messages as m

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from appliance.biometrics.decision import Outcome
+from appliance.biometrics.matching.decision import Outcome
 from appliance.biometrics.retry import Hint
 from appliance.kiosk.view import KEYS
 from appliance.scanner.messages import Pause, Spoof

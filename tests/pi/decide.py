@@ -5,7 +5,7 @@ import platform
 import sys
 from pathlib import Path
 
-from appliance.biometrics.gallery import Gallery
+from appliance.biometrics.matching.gallery import Gallery
 from appliance.biometrics.pipeline import scan
 from appliance.biometrics.retry import Retry
 from appliance.images import read_image

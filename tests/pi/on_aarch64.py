@@ -9,7 +9,7 @@ from pathlib import Path
 import cv2
 import pytest
 
-from appliance.biometrics.enrolment import merge_shots
+from appliance.biometrics.matching.enrolment import merge_shots
 from appliance.biometrics.pipeline import scan
 from appliance.biometrics.pose import Pose
 from appliance.biometrics.template import Template

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from appliance.biometrics.enrolment import merge_shots
+from appliance.biometrics.matching.enrolment import merge_shots
 from appliance.biometrics.pipeline import extract
 from appliance.scanner.messages import Answer, Decided
 from hw_sim.hands.render import render_hand

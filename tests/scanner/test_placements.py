@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 import pytest
 
-from appliance.biometrics.decision import Decision, Outcome
-from appliance.biometrics.gallery import Gallery
+from appliance.biometrics.matching.decision import Decision, Outcome
+from appliance.biometrics.matching.gallery import Gallery
 from appliance.biometrics.retry import Hint
 from appliance.scanner import messages as m
 from hw_sim.optics.scene import Kind, make_scene

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from appliance.biometrics.arrays import Array
-from appliance.biometrics.fusion import CALIBRATION, Calibration, fuse
+from appliance.biometrics.matching.fusion import CALIBRATION, Calibration, fuse
 from appliance.lab.door.calibration import Pairs, fit
 from appliance.lab.door.tables import table
 from appliance.lab.door.trials import ALL_SHOTS, FOLDS, ONE_SHOT, Visits, raw_scores

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from appliance.biometrics.decision import Decision
-from appliance.biometrics.fusion import claim_threshold, search_threshold
-from appliance.biometrics.gallery import Gallery
+from appliance.biometrics.matching.decision import Decision
+from appliance.biometrics.matching.fusion import claim_threshold, search_threshold
+from appliance.biometrics.matching.gallery import Gallery
 from appliance.biometrics.pipeline import scan
 from appliance.biometrics.retry import Retry
 from appliance.images import read_image

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import nnls
 
 from appliance.biometrics.arrays import Array
-from appliance.biometrics.fusion import Calibration, Tail
+from appliance.biometrics.matching.fusion import Calibration, Tail
 
 WEAKEST_SHARE = 1 / 8
 Pairs = tuple[Array, Array]

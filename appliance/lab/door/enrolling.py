@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from appliance.biometrics.enrolment import merge_agreeing
-from appliance.biometrics.gallery import Gallery
+from appliance.biometrics.matching.enrolment import merge_agreeing
+from appliance.biometrics.matching.gallery import Gallery
 from appliance.biometrics.pipeline import scan
 from appliance.biometrics.retry import Hint, Retry
 from appliance.biometrics.template import Template

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from appliance.biometrics.gallery import Gallery
+from appliance.biometrics.matching.gallery import Gallery
 from appliance.biometrics.template import Template
 
 Enrolled = Mapping[str, Sequence[Template]]

@@ -6,16 +6,16 @@ import cv2
 import numpy as np
 from matplotlib.figure import Figure
 
-from appliance.biometrics import ica
-from appliance.biometrics.alignment import align
 from appliance.biometrics.arrays import Array
-from appliance.biometrics.comparison import compare
-from appliance.biometrics.fusion import fuse, search_threshold
-from appliance.biometrics.normalize import normalize
+from appliance.biometrics.finding.normalize import normalize
+from appliance.biometrics.matching import ica
+from appliance.biometrics.matching.alignment import align
+from appliance.biometrics.matching.comparison import compare
+from appliance.biometrics.matching.fusion import fuse, search_threshold
+from appliance.biometrics.matching.poses import PosedProbe
 from appliance.biometrics.pipeline import extract, scan
-from appliance.biometrics.poses import PosedProbe
+from appliance.biometrics.reading.ridges import FIELD_PX
 from appliance.biometrics.retry import Retry
-from appliance.biometrics.ridges import FIELD_PX
 from appliance.biometrics.template import Template
 from appliance.lab.thesis.steps import normalization_steps
 from appliance.settings.recognition import Level

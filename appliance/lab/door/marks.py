@@ -11,9 +11,9 @@ import cv2
 import numpy as np
 
 from appliance.biometrics.arrays import Array, blur
-from appliance.biometrics.normalize import normalize
+from appliance.biometrics.finding.normalize import normalize
+from appliance.biometrics.finding.silhouette import find_silhouette
 from appliance.biometrics.retry import Retry
-from appliance.biometrics.silhouette import find_silhouette
 
 SHEET_PX = 384  # Spans the back of the hand, at about four pixels to the millimetre.
 Random = np.random.Generator

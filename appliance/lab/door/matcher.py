@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from appliance.biometrics.arrays import Array
-from appliance.biometrics.enrolment import merge_agreeing
-from appliance.biometrics.gallery import Candidate, Gallery
+from appliance.biometrics.matching.enrolment import merge_agreeing
+from appliance.biometrics.matching.gallery import Candidate, Gallery
 from appliance.biometrics.pipeline import extract
 from appliance.biometrics.retry import Retry
 from appliance.biometrics.template import Template

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from appliance.biometrics.fusion import search_threshold
-from appliance.biometrics.gallery import Gallery
+from appliance.biometrics.matching.fusion import search_threshold
+from appliance.biometrics.matching.gallery import Gallery
 from appliance.biometrics.pipeline import scan
 from appliance.biometrics.retry import Retry
 from appliance.biometrics.template import Template

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from appliance.biometrics.arrays import Array, Mask
-from appliance.biometrics.comparison import Scores
-from appliance.biometrics.gallery import Gallery
+from appliance.biometrics.matching.comparison import Scores
+from appliance.biometrics.matching.gallery import Gallery
 from appliance.biometrics.template import Template
 from appliance.images import read_image
 from appliance.lab.dataset import DatasetError, Sample

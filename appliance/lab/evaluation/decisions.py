@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from appliance.biometrics.decision import Decision, Outcome
-from appliance.biometrics.gallery import Gallery
+from appliance.biometrics.matching.decision import Decision, Outcome
+from appliance.biometrics.matching.gallery import Gallery
 from appliance.biometrics.pipeline import scan
 from appliance.biometrics.retry import Retry
 from appliance.biometrics.template import Template

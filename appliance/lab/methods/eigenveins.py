@@ -11,7 +11,7 @@ from scipy import ndimage, signal
 from skimage.filters import threshold_otsu
 from sklearn.decomposition import PCA
 
-from appliance.biometrics.skeleton import thin
+from appliance.biometrics.reading.skeleton import thin
 from appliance.lab.methods.base import RegionMatcher
 from appliance.lab.methods.shapes import FARTHEST_PX, crossing_numbers
 from appliance.lab.thesis.region import Region

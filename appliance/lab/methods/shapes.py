@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from appliance.biometrics.lhd import line_hausdorff
-from appliance.biometrics.segments import trace_segments
+from appliance.biometrics.matching.lhd import line_hausdorff
+from appliance.biometrics.reading.segments import trace_segments
 from appliance.lab.methods.base import RegionMatcher
 from appliance.lab.thesis.binarization import distance_map, skeleton_of
 from appliance.lab.thesis.region import REGION_PX, Region

@@ -7,8 +7,8 @@ import numpy as np
 from scipy import ndimage
 from skimage.filters import threshold_niblack, threshold_otsu
 
-from appliance.biometrics import binarize
-from appliance.biometrics.skeleton import remove_specks, thin
+from appliance.biometrics.reading import binarize
+from appliance.biometrics.reading.skeleton import remove_specks, thin
 from appliance.lab.thesis.region import Region
 
 BERNSEN_WINDOW_PX = 31

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from appliance.biometrics.normalize import normalize
+from appliance.biometrics.finding.normalize import normalize
 from appliance.biometrics.retry import Retry
 from appliance.lab.thesis.landmarks import Landmarks, find_landmarks
 from appliance.lab.thesis.segmentation import two_means, whole_hand

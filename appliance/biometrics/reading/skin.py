@@ -15,9 +15,9 @@ from appliance.biometrics.arrays import (
     typical,
     wide_blur,
 )
-from appliance.biometrics.normalize import CROP_PX, Crop, log_intensity
+from appliance.biometrics.finding.normalize import CROP_PX, Crop, log_intensity
 from appliance.biometrics.pose import Pose
-from appliance.biometrics.straight_edges import straight_edges
+from appliance.biometrics.reading.straight_edges import straight_edges
 
 CLIPPED_LEVEL = 253.5
 CLIPPED_PX = 2.0

@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 
 from appliance.biometrics.arrays import Array, Mask
-from appliance.biometrics.placement import Placement, across, place
+from appliance.biometrics.finding.placement import Placement, across, place
+from appliance.biometrics.finding.silhouette import find_silhouette
 from appliance.biometrics.pose import Pose
 from appliance.biometrics.retry import Retry
-from appliance.biometrics.silhouette import find_silhouette
 
 CROP_PX = 128
 DETAIL_PX = 2 * CROP_PX

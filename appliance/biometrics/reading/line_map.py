@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 
 from appliance.biometrics.arrays import Array, Mask, Trace, blur, typical
-from appliance.biometrics.binarize import yasuda
-from appliance.biometrics.segments import lengths, trace_segments
-from appliance.biometrics.skeleton import remove_specks, thin
+from appliance.biometrics.reading.binarize import yasuda
+from appliance.biometrics.reading.segments import lengths, trace_segments
+from appliance.biometrics.reading.skeleton import remove_specks, thin
 
 MAX_SEGMENTS = 96
 SMOOTHING_PX = 0.9

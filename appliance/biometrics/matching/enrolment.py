@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from appliance.biometrics import ica
-from appliance.biometrics.alignment import Aligned, align
 from appliance.biometrics.arrays import Array
-from appliance.biometrics.comparison import compare
-from appliance.biometrics.fusion import claim_threshold, fuse
-from appliance.biometrics.poses import PosedProbe
+from appliance.biometrics.matching import ica
+from appliance.biometrics.matching.alignment import Aligned, align
+from appliance.biometrics.matching.comparison import compare
+from appliance.biometrics.matching.fusion import claim_threshold, fuse
+from appliance.biometrics.matching.poses import PosedProbe
 from appliance.biometrics.retry import Hint, Retry
 from appliance.biometrics.template import Template
 from appliance.settings.recognition import Level

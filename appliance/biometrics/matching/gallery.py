@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from appliance.biometrics import ica
 from appliance.biometrics.arrays import Array
-from appliance.biometrics.comparison import Scores, compare
-from appliance.biometrics.decision import Decision, Outcome
-from appliance.biometrics.fusion import claim_threshold, fuse, search_threshold
-from appliance.biometrics.poses import PosedProbe
+from appliance.biometrics.matching import ica
+from appliance.biometrics.matching.comparison import Scores, compare
+from appliance.biometrics.matching.decision import Decision, Outcome
+from appliance.biometrics.matching.fusion import claim_threshold, fuse, search_threshold
+from appliance.biometrics.matching.poses import PosedProbe
 from appliance.biometrics.template import Template
 from appliance.settings.recognition import Level
 

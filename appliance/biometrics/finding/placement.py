@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from appliance.biometrics.arrays import Array, depth_inside, disc
+from appliance.biometrics.finding.silhouette import Silhouette
+from appliance.biometrics.finding.valleys import find_valleys
 from appliance.biometrics.pose import Pose
-from appliance.biometrics.silhouette import Silhouette
-from appliance.biometrics.valleys import find_valleys
 
 # The square's side, in palm radii for an open hand and in widths for a fist.
 OPEN_SIDE = 2.62

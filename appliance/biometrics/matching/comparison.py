@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from appliance.biometrics.agreement import Agreement, evidence
-from appliance.biometrics.alignment import Aligned, align
 from appliance.biometrics.arrays import Array, Mask
-from appliance.biometrics.lhd import line_hausdorff
+from appliance.biometrics.matching.agreement import Agreement, evidence
+from appliance.biometrics.matching.alignment import Aligned, align
+from appliance.biometrics.matching.lhd import line_hausdorff
+from appliance.biometrics.matching.poses import PosedProbe
 from appliance.biometrics.pose import Pose
-from appliance.biometrics.poses import PosedProbe
-from appliance.biometrics.ridges import FIELD_PX
+from appliance.biometrics.reading.ridges import FIELD_PX
 from appliance.biometrics.template import Template
 
 LEM_ANGLE_WEIGHT = 5.0

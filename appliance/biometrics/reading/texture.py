@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from scipy import fft
 
-from appliance.biometrics.normalize import CROP_PX
-from appliance.biometrics.relief import ACROSS, DOWN, RINGS, Relief
+from appliance.biometrics.finding.normalize import CROP_PX
+from appliance.biometrics.reading.relief import ACROSS, DOWN, RINGS, Relief
 
 MAX_PERIOD_PX = 20
 WEDGES = 48

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from appliance.biometrics.arrays import Array, Mask, disc
-from appliance.biometrics.silhouette import Silhouette, largest_contour
+from appliance.biometrics.finding.silhouette import Silhouette, largest_contour
 
 # A valley's walls are followed for this share of the square root of the hand's area.
 WALL_LENGTH = 0.2

@@ -11,7 +11,7 @@ from importlib.resources import files
 import numpy as np
 
 from appliance.biometrics.arrays import Array, halved
-from appliance.biometrics.poses import PosedProbe
+from appliance.biometrics.matching.poses import PosedProbe
 from appliance.biometrics.template import Template
 
 BASIS_FILE = files("appliance.biometrics") / "data" / "ica-basis-1.npy"

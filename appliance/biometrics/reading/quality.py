@@ -6,12 +6,12 @@ import cv2
 import numpy as np
 
 from appliance.biometrics.arrays import typical
-from appliance.biometrics.normalize import CROP_PX, Crop
+from appliance.biometrics.finding.normalize import CROP_PX, Crop
 from appliance.biometrics.pose import Pose
-from appliance.biometrics.relief import Relief
+from appliance.biometrics.reading.relief import Relief
+from appliance.biometrics.reading.skin import Skin
+from appliance.biometrics.reading.texture import blurriness, periodicity, straightness
 from appliance.biometrics.retry import Hint, Retry
-from appliance.biometrics.skin import Skin
-from appliance.biometrics.texture import blurriness, periodicity, straightness
 
 MIN_FRAME_SIDE_PX = 64
 MIN_SKIN_LEVEL = 16

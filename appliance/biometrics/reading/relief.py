@@ -4,7 +4,7 @@ import numpy as np
 from scipy import fft
 
 from appliance.biometrics.arrays import Array, Mask, blur, depth_inside, local_mean, typical
-from appliance.biometrics.normalize import CROP_PX, log_intensity
+from appliance.biometrics.finding.normalize import CROP_PX, log_intensity
 
 # Gaussian widths and margins, in crop pixels.
 SHADING_PX = 4.5

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from appliance.biometrics.arrays import Array, Mask
-from appliance.biometrics.poses import PAD_PX, POSES, PosedProbe
-from appliance.biometrics.ridges import FIELD_PX
+from appliance.biometrics.matching.poses import PAD_PX, POSES, PosedProbe
+from appliance.biometrics.reading.ridges import FIELD_PX
 
 BLOCK_PX = 8
 BLOCKS = FIELD_PX // BLOCK_PX

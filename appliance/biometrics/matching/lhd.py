@@ -3,7 +3,7 @@
 import numpy as np
 
 from appliance.biometrics.arrays import Array
-from appliance.biometrics.segments import lengths
+from appliance.biometrics.reading.segments import lengths
 
 ANGLE_WEIGHT = 20.0
 MAX_TANGENT = 10.0  # tan θ has no bound at a right angle.

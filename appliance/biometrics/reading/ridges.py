@@ -21,9 +21,9 @@ from appliance.biometrics.arrays import (
     typical,
     wide_blur,
 )
-from appliance.biometrics.normalize import CROP_PX
-from appliance.biometrics.relief import ACROSS, DOWN, RINGS, Relief
-from appliance.biometrics.skin import Skin
+from appliance.biometrics.finding.normalize import CROP_PX
+from appliance.biometrics.reading.relief import ACROSS, DOWN, RINGS, Relief
+from appliance.biometrics.reading.skin import Skin
 
 FIELD_PX = CROP_PX // 2
 DIRECTIONS = 8

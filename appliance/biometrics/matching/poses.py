@@ -5,7 +5,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from appliance.biometrics.arrays import Array, halved
-from appliance.biometrics.ridges import FIELD_PX, turned
+from appliance.biometrics.reading.ridges import FIELD_PX, turned
 from appliance.biometrics.template import Template
 
 TURNS_DEG = (-10.0, -5.0, 0.0, 5.0, 10.0)

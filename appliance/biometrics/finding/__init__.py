@@ -1,0 +1,1 @@
+"""Find the hand in a frame, and cut out its back."""

@@ -1,0 +1,1 @@
+"""Compare templates, and decide."""

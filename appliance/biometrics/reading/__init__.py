@@ -1,0 +1,1 @@
+"""Read the veins of a crop."""
