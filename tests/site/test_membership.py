@@ -145,11 +145,16 @@ def test_a_refused_join_changes_nothing(site, front):
     assert door.ids() == ["ann", "bob"]
 
 
+def test_an_event_that_met_another_writer_is_sent_by_the_next_round(site, lab):
+    with lab.store.database.sole_writer(), ThreadPoolExecutor() as pool:
+        pool.submit(lab.store.audit.record, Entry(Kind.DOOR, "held up")).result()
+    assert lab.membership.catch_up()
+    assert site.query("SELECT door FROM events WHERE detail = 'held up'") == [("lab",)]
+
+
 def test_a_door_leaves_with_its_copy_and_can_come_back(site, front, lab):
     front.enrol("ann", TEMPLATE)
-    # An event that meets another writer waits in memory, and must be sent all the same.
-    with lab.store.database.sole_writer(), ThreadPoolExecutor() as pool:
-        pool.submit(lab.store.audit.record, Entry(Kind.DOOR, "the last event")).result()
+    lab.store.audit.record(Entry(Kind.DOOR, "the last event"))
     login = lab.membership.credential.login
     lab.run("site leave --yes")
     assert site.query("SELECT door FROM events WHERE detail = 'the last event'") == [("lab",)]
