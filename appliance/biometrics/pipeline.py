@@ -1,50 +1,89 @@
 """From a frame to a template."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from appliance.biometrics.arrays import Array, Trace, halved
-from appliance.biometrics.finding.normalize import normalize
-from appliance.biometrics.reading.line_map import line_map
-from appliance.biometrics.reading.quality import AT_ENROLMENT, AT_THE_DOOR, Limits, check_quality
+from appliance.biometrics.arrays import Array, Trace, halved, typical
+from appliance.biometrics.finding.normalize import Crop, normalize
+from appliance.biometrics.reading.hair import without_hair
+from appliance.biometrics.reading.quality import Signs, assess, measure
 from appliance.biometrics.reading.relief import Relief
 from appliance.biometrics.reading.ridges import (
     bold_places,
     field_picture,
-    line_depth,
     line_responses,
     ridge_field,
 )
-from appliance.biometrics.reading.skin import find_skin
-from appliance.biometrics.retry import Retry
-from appliance.biometrics.template import Template
+from appliance.biometrics.reading.skin import Skin, find_skin
+from appliance.biometrics.retry import Hint, Retry
+from appliance.biometrics.template import Seen, Template
+
+# Each is a chance that the crop matches its owner's template.
+WORTH_COMPARING = 0.03
+WORTH_ENROLLING = 0.3
+LIKELY = 0.65
+# A hand is nearer the lights than what lies behind it. A patch of a photograph is not.
+MAX_BACKGROUND = 0.65
+
+
+@dataclass(frozen=True)
+class Reading:
+    template: Template
+    signs: Signs
+    crop: Crop
+    skin: Skin
 
 
 def scan(frame: Array, *, enrolling: bool = False, trace: Trace | None = None) -> Template | Retry:
     """The door's reading of a grey frame (0 to 255), with its quality gate."""
-    return _read(frame, AT_ENROLMENT if enrolling else AT_THE_DOOR, trace)
+    reading = read(frame, trace)
+    return reading if isinstance(reading, Retry) else gate(reading, enrolling=enrolling)
 
 
 def extract(frame: Array, trace: Trace | None = None) -> Template | Retry:
     """The same with no gate, for measuring: only a frame with no hand is a retry."""
-    return _read(frame, None, trace)
+    reading = read(frame, trace)
+    return reading if isinstance(reading, Retry) else reading.template
 
 
-def _read(frame: Array, limits: Limits | None, trace: Trace | None) -> Template | Retry:
+def gate(reading: Reading, *, enrolling: bool) -> Template | Retry:
+    chance, hint, badly_placed = assess(reading.signs, reading.crop, reading.skin)
+    if enrolling and not reading.crop.confirmed:
+        return Retry(hint if badly_placed else Hint.NO_HAND, chance)
+    # A poor template troubles its owner at every visit, but faint veins are theirs to keep.
+    needed = (LIKELY if badly_placed else WORTH_ENROLLING) if enrolling else WORTH_COMPARING
+    if chance < needed:
+        return Retry(hint, chance)
+    advice = None
+    if badly_placed or chance < LIKELY:
+        advice = hint
+    elif reading.crop.fingers_together:
+        advice = Hint.SPREAD_FINGERS
+    elif not reading.crop.confirmed:
+        advice = Hint.NO_HAND
+    return replace(reading.template, seen=reading.template.seen._replace(advice=advice))
+
+
+def read(frame: Array, trace: Trace | None = None) -> Reading | Retry:
     crop = normalize(frame)
     if isinstance(crop, Retry):
         return crop
     skin = find_skin(crop)
-    relief = Relief(crop.pixels, skin.bare)
+    if (background := _background_share(crop, skin)) > MAX_BACKGROUND:
+        return Retry(Hint.NO_HAND, background)
+    relief = Relief(without_hair(crop, skin.bare), skin.bare)
+    weight = halved(relief.weight)
+    field, mask = ridge_field(line_responses(relief), weight), weight > 0.5
     if trace:
         trace("back of the hand", crop.pixels)
         trace("bare skin", skin.bare)
         trace("without shading", relief.detail.clip(-0.03, 0.03))
-    if limits and (retry := check_quality(crop, skin, relief, limits)):
-        return retry
-    responses, weight = line_responses(relief), halved(relief.weight)
-    field, mask = ridge_field(responses, weight), weight > 0.5
-    if trace:
         trace("ridge field", field_picture(field))
-    segments = line_map(responses, weight > 0.9, trace)
-    template = Template.quantised(field, mask, bold_places(relief, skin, mask), segments, crop.pose)
-    return replace(template, line_depth=line_depth(relief, mask))
+    template = Template.quantised(field, mask, bold_places(relief, mask), crop.pose, trace)
+    signs = measure(crop, skin, relief)
+    seen = Seen(skin.suspicion, (signs.contrast, signs.contrast_to_noise, signs.sharpness))
+    return Reading(replace(template, seen=seen), signs, crop, skin)
+
+
+def _background_share(crop: Crop, skin: Skin) -> float:
+    """The brightness beside the hand, over the hand's own."""
+    return typical(crop.pixels, crop.in_view & ~skin.hand) / typical(crop.pixels, skin.hand)

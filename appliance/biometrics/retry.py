@@ -8,6 +8,14 @@ class Hint(StrEnum):
     NO_HAND = "no_hand"
     CLOSER = "closer"
     CENTRE = "centre"
+    MOVE_LEFT = "move_left"
+    MOVE_RIGHT = "move_right"
+    FURTHER_IN = "further_in"
+    DRAW_BACK = "draw_back"
+    FARTHER_AWAY = "farther_away"
+    SPREAD_FINGERS = "spread_fingers"
+    MAKE_A_FIST = "make_a_fist"
+    OPEN_THE_HAND = "open_the_hand"
     HOLD_STILL = "hold_still"
     PULL_BACK_SLEEVE = "pull_back_sleeve"
     UNCOVER = "uncover"
@@ -22,6 +30,14 @@ ADVICE = {
     Hint.NO_HAND: "no hand found: show the back of one hand",
     Hint.CLOSER: "the hand is too small: bring it closer",
     Hint.CENTRE: "part of the hand is out of view: move it to the middle",
+    Hint.MOVE_LEFT: "part of the hand is out of view: move it to your left",
+    Hint.MOVE_RIGHT: "part of the hand is out of view: move it to your right",
+    Hint.FURTHER_IN: "the wrist end is out of view: move the hand further in",
+    Hint.DRAW_BACK: "the knuckles are out of view: draw the hand back a little",
+    Hint.FARTHER_AWAY: "the hand overflows the view: hold it farther from the camera",
+    Hint.SPREAD_FINGERS: "the fingers are together: spread them, or make a fist",
+    Hint.MAKE_A_FIST: "only fists are enrolled: make a fist",
+    Hint.OPEN_THE_HAND: "only open hands are enrolled: open the hand and spread the fingers",
     Hint.HOLD_STILL: "the image is blurred: hold still",
     Hint.PULL_BACK_SLEEVE: "the wrist end is covered: pull back the sleeve",
     Hint.UNCOVER: "too little bare skin: uncover the back of the hand",

@@ -3,13 +3,16 @@
 import struct
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from appliance.biometrics.arrays import Array, Mask
+from appliance.biometrics.arrays import Array, Mask, Trace
 from appliance.biometrics.pose import Pose
 from appliance.biometrics.reading.chance import chance_likeness
+from appliance.biometrics.reading.line_map import line_map
 from appliance.biometrics.reading.ridges import FIELD_PX
+from appliance.biometrics.retry import Hint
 from appliance.errors import VeingateError
 
 FORMAT_STEPS: list[Callable[[bytes], bytes]] = []
@@ -32,6 +35,20 @@ class NewerTemplateError(TemplateError):
     """A newer release made it. Nothing is wrong with it."""
 
 
+class Seen(NamedTuple):
+    """What only a probe needs, and is not stored."""
+
+    suspicion: Array = np.zeros((FIELD_PX, FIELD_PX), np.float32)
+    """The log odds that something lies on the skin."""
+    clarity: tuple[float, float, float] = (-4.6, 0.5, -2.2)
+    """The last three of `quality.Signs`. The default is a middling picture's."""
+    advice: Hint | None = None
+    """What may keep its owner from matching."""
+
+
+_NOTHING_SEEN = Seen()
+
+
 @dataclass(frozen=True)
 class Template:
     field: Array
@@ -43,16 +60,16 @@ class Template:
     pose: Pose
     chance: float
     """See `chance_likeness`."""
-    line_depth: float = 0.0
-    """Only a probe needs this, so it is not stored."""
+    seen: Seen = _NOTHING_SEEN
 
     @classmethod
     def quantised(
-        cls, field: Array, mask: Mask, bold: Mask, segments: Array, pose: Pose
+        cls, field: Array, mask: Mask, bold: Mask, pose: Pose, trace: Trace | None = None
     ) -> "Template":
         typical = np.sqrt((field**2).sum() / (2 * np.count_nonzero(mask) + 1)) + 1e-9
-        steps = np.rint(field * (_TYPICAL_STEPS / typical)).clip(-127, 127)
-        chance = float(np.clip(chance_likeness(steps.astype(np.float32), mask), *_CHANCE_RANGE))
+        steps = np.rint(field * (_TYPICAL_STEPS / typical)).clip(-127, 127).astype(np.float32)
+        chance = float(np.clip(chance_likeness(steps, mask), *_CHANCE_RANGE))
+        segments = line_map(steps, mask, trace)
         return cls(steps.astype(np.int8), mask, bold, segments.astype(np.uint8), pose, chance)
 
     def to_bytes(self) -> bytes:

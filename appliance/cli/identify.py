@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from appliance.biometrics.matching.decision import Outcome
-from appliance.biometrics.retry import Retry
+from appliance.biometrics.retry import ADVICE, Retry
 from appliance.cli.probing import gallery_option, images_argument, print_line, report_left_out
 from appliance.settings.recognition import Level
 
@@ -59,11 +59,12 @@ def command(gallery: Path, level: str, claim: str | None, images: tuple[str, ...
             retry(image, probe.advice)
             continue
         decision = hands.identify(probe) if claim is None else hands.verify(probe, claim)
+        outcome = "match" if decision.outcome is Outcome.MATCH else "no_match"
         print_line(
             image=image,
-            outcome="match" if decision.outcome is Outcome.MATCH else "no_match",
+            outcome="retry" if decision.advice else outcome,
             label=decision.person_id,
             score=round(decision.score, 3),
-            reason=REASONS[decision.outcome],
+            reason=ADVICE[decision.advice] if decision.advice else REASONS[decision.outcome],
             threshold=round(decision.threshold, 3),
         )

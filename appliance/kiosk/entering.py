@@ -21,7 +21,8 @@ OPENINGS: dict[Opening | Refusal, View] = {
 
 def by_hand(desk: Desk, answer: Answer) -> Dialogue[View]:
     proof = proofs.from_hand(desk, answer)
-    if isinstance(answer, Decided) and answer.decision.outcome is Outcome.NEEDS_ID:
+    decision = answer.decision if isinstance(answer, Decided) else None
+    if decision and decision.outcome is Outcome.NEEDS_ID and not decision.advice:
         return (yield from by_id(desk, Prompt(View(Screen.NEEDS_ID), cue=Cue.DENIED)))
     return (yield from _enter(desk, proof))
 

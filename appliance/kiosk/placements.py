@@ -83,9 +83,10 @@ class Placements:
     def _prove(self, template: bytes) -> Dialogue[bool]:
         for _ in range(PROVING_TRIES):
             answer = yield from self._place(Screen.PROVE, Prove(0, self._person.id, template))
-            if isinstance(answer, Decided) and answer.decision.outcome is Outcome.MATCH:
+            assert isinstance(answer, Decided)
+            if answer.decision.outcome is Outcome.MATCH:
                 return True
-            self._retry("not_proven")
+            self._retry(answer.decision.advice or "not_proven")
         return False
 
     def _place(self, screen: Screen, mode: Mode) -> Dialogue[ShotTaken | Decided]:

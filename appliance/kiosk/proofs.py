@@ -7,6 +7,7 @@ from appliance.access.door_messages import Cue
 from appliance.access.person import Person
 from appliance.access.rules import Factors
 from appliance.biometrics.matching.decision import Decision, Outcome
+from appliance.biometrics.retry import Hint
 from appliance.kiosk import paces
 from appliance.kiosk.desk import Desk
 from appliance.kiosk.prompts import SIGNED_IN_S, Dialogue, Prompt, hold, read_digits, read_number
@@ -31,6 +32,7 @@ class Proof:
 
 
 def from_hand(desk: Desk, answer: Answer, claimed: Person | None = None) -> Proof | View:
+    view = View(Screen.NOT_RECOGNISED)
     match answer:
         case Unusable(hint=hint):
             return View(Screen.TRY_AGAIN, note=hint)
@@ -40,6 +42,10 @@ def from_hand(desk: Desk, answer: Answer, claimed: Person | None = None) -> Proo
             if person and desk.store.hands.belongs_to(decision.hand_id or "", person):
                 return Proof(person, Factors.HAND, answer.captured_at_s, decision)
             entry = Entry(Kind.FAILED, "hand no longer enrolled")
+        case Decided(decision=Decision(advice=Hint() as advice) as decision):
+            # It was compared, so it counts as a guess, or a bad placement would be a free one.
+            entry = Entry(Kind.FAILED, f"hand hard to read ({advice})", score=decision.score)
+            view = View(Screen.TRY_AGAIN, note=advice)
         case Decided(decision=decision):
             entry = Entry(Kind.FAILED, REFUSED_HANDS[decision.outcome], score=decision.score)
         case NotLive(spoof=spoof):
@@ -50,7 +56,7 @@ def from_hand(desk: Desk, answer: Answer, claimed: Person | None = None) -> Proo
     desk.failures.note(paces.HANDS)
     if desk.failures.count(paces.HANDS) == ALARMING_RUN:
         desk.record(Kind.ALARM, f"{ALARMING_RUN} hands refused in a row")
-    return View(Screen.NOT_RECOGNISED)
+    return view
 
 
 def for_number(desk: Desk, number: str) -> Dialogue[Proof | View]:

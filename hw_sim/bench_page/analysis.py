@@ -13,7 +13,7 @@ import numpy as np
 from appliance.biometrics.arrays import Array
 from appliance.biometrics.matching.gallery import Gallery
 from appliance.biometrics.pipeline import scan
-from appliance.biometrics.retry import Retry
+from appliance.biometrics.retry import ADVICE, Retry
 from appliance.biometrics.template import Template
 from appliance.settings.file import Settings
 from appliance.store.device import DATABASE_NAME
@@ -62,9 +62,9 @@ class Analyst:
             self._catch_up(store)
             decision = self._gallery.identify(probe)
             candidates = self._best(probe, store)
-        return Explanation(
-            stages, decision.outcome.replace("_", " "), decision.threshold, candidates
-        )
+        advice = decision.advice and f"retry: {ADVICE[decision.advice]}"
+        outcome = advice or decision.outcome.replace("_", " ")
+        return Explanation(stages, outcome, decision.threshold, candidates)
 
     def _best(self, probe: Template, store: Store) -> list[dict[str, Any]]:
         return [

@@ -12,6 +12,7 @@ import numpy as np
 
 from appliance.biometrics.arrays import Array, depth_inside
 from appliance.biometrics.finding.normalize import CROP_PX, normalize
+from appliance.biometrics.reading.skin import find_skin
 from appliance.biometrics.retry import Retry
 from appliance.daemon.supervisor import ONE_THREAD
 from appliance.images import read_image
@@ -81,7 +82,10 @@ class Peer:
         for index, sample in enumerate(samples):
             crop = normalize(read_image(sample.path))
             if not isinstance(crop, Retry):
-                images[index], masks[index] = crop.pixels, depth_inside(crop.mask) > RIM_PX
+                images[index], masks[index] = (
+                    crop.pixels,
+                    depth_inside(find_skin(crop).hand) > RIM_PX,
+                )
         with tempfile.TemporaryDirectory() as folder:
             source, target = Path(folder, "in.npz"), Path(folder, "out.npy")
             np.savez(

@@ -12,20 +12,20 @@ from appliance.biometrics.arrays import Array, halved
 from appliance.biometrics.finding.normalize import normalize
 from appliance.biometrics.matching import ica
 from appliance.biometrics.matching.comparison import compare
-from appliance.biometrics.matching.decision import Decision
 from appliance.biometrics.matching.fusion import claim_threshold
-from appliance.biometrics.matching.gallery import Gallery
+from appliance.biometrics.matching.gallery import Gallery, shortlist_length
 from appliance.biometrics.matching.poses import PosedProbe
 from appliance.biometrics.pipeline import scan
+from appliance.biometrics.reading.hair import without_hair
 from appliance.biometrics.reading.line_map import line_map
-from appliance.biometrics.reading.quality import AT_THE_DOOR, check_quality
+from appliance.biometrics.reading.quality import assess, measure
 from appliance.biometrics.reading.relief import Relief
 from appliance.biometrics.reading.ridges import line_responses, ridge_field
 from appliance.biometrics.reading.skin import find_skin
 from appliance.biometrics.retry import Retry
 from appliance.biometrics.template import Template
 from appliance.images import read_image
-from appliance.lab.door.admission import enrol_set
+from appliance.lab.door.admission import decision_for, enrol_set
 from appliance.lab.door.galleries import add_label
 from appliance.lab.door.trials import Visits
 from appliance.lab.workers import Workers
@@ -58,12 +58,7 @@ def timed(work: Callable[..., Any], *arguments: Sequence[Any]) -> tuple[float, l
 
 def decision_s(gallery: Gallery, frames: Sequence[Array]) -> float:
     """From a frame to the decision."""
-
-    def decide(frame: Array) -> Decision | Retry:
-        probe = scan(frame)
-        return probe if isinstance(probe, Retry) else gallery.identify(probe)
-
-    return timed(decide, frames)[0]
+    return timed(partial(decision_for, gallery=gallery), frames)[0]
 
 
 def stage_times_s(frames: Sequence[Array], templates: Sequence[bytes]) -> dict[str, float]:
@@ -75,23 +70,19 @@ def stage_times_s(frames: Sequence[Array], templates: Sequence[bytes]) -> dict[s
 
     usable = [frame for frame in frames if isinstance(scan(frame), Template)]
     crops = stage("find and crop the hand", normalize, usable)
-    skins = stage("mask marks", find_skin, crops)
-    reliefs = stage("remove shading", lambda c, s: Relief(c.pixels, s.bare), crops, skins)
-    stage("quality gate", partial(check_quality, limits=AT_THE_DOOR), crops, skins, reliefs)
+    skins = stage("find its bare skin", find_skin, crops)
+    shaved = stage("look for hair", without_hair, crops, [skin.bare for skin in skins])
+    reliefs = stage("remove shading", Relief, shaved, [skin.bare for skin in skins])
+    stage("quality gate", lambda c, s, r: assess(measure(c, s, r), c, s), crops, skins, reliefs)
     responses = stage("line filters", line_responses, reliefs)
     weights = [halved(relief.weight) for relief in reliefs]
-    stage("ridge field", ridge_field, responses, weights)
-    stage("line edge map", line_map, responses, [weight > 0.9 for weight in weights])
-    posed = stage("pose the probe", PosedProbe, [scan(frame) for frame in usable])
+    fields = stage("ridge field", ridge_field, responses, weights)
+    stage("line edge map", line_map, fields, [weight > 0.5 for weight in weights])
+    posed = [PosedProbe(probe) for probe in map(scan, usable) if isinstance(probe, Template)]
     parsed = [Template.from_bytes(template) for template in templates]
-    codes = ica.encode(parsed)
-    found = stage(f"ICA search of {len(codes):,}", lambda one: ica.search(one, codes), posed)
-
-    def compare_best(probe: PosedProbe, result: tuple[Array, Array]) -> None:
-        best = result[0].argmax()
-        compare(probe, parsed[best], result[0][best], result[1][best])
-
-    stage("align and score the best hand", compare_best, posed, found)
+    search = partial(ica.search, codes=ica.encode(parsed), most=shortlist_length(len(parsed)))
+    best = [found[0] for found in stage(f"ICA search of {len(parsed):,}", search, posed)]
+    stage("align and score the best hand", compare, posed, [parsed[x.row] for x in best], best)
     return times
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-PARTS = ("scores", "decisions", "robustness")
+PARTS = ("scores", "decisions", "robustness", "clutter")
 
 
 @click.command(context_settings={"show_default": True})
@@ -16,16 +16,29 @@ PARTS = ("scores", "decisions", "robustness")
     default="check",
     help="Whose hands are moved and marked.",
 )
-@click.option("--marks", type=click.IntRange(1), default=25, help="Marks drawn of each kind.")
+@click.option("--marks", type=click.IntRange(1), default=12, help="Marks drawn of each kind.")
 @click.option("--seed", type=click.IntRange(0), default=20_000, help="Draws other marks.")
-def command(folders: tuple[Path, ...], only: str | None, fold: str, marks: int, seed: int) -> None:
-    """Measure the door on data sets, one folder a camera, and refit its calibration.
+@click.option(
+    "--cluttered",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="A folder of fists in clutter, named HAND-TIME.png.",
+)
+def command(
+    folders: tuple[Path, ...],
+    only: str | None,
+    fold: str,
+    marks: int,
+    seed: int,
+    cluttered: Path | None,
+) -> None:
+    """Measure the door on data sets, one folder a camera.
 
     Prints the tables of docs/measurements.md.
     """
     from appliance.biometrics.threads import use_one_thread
     from appliance.lab.door.accuracy import accuracy_tables
     from appliance.lab.door.admission import admission_tables
+    from appliance.lab.door.clutter import clutter_tables
     from appliance.lab.door.robustness import robustness_tables
     from appliance.lab.door.trials import Visits
     from appliance.lab.workers import Workers
@@ -36,6 +49,7 @@ def command(folders: tuple[Path, ...], only: str | None, fold: str, marks: int, 
         accuracy_tables(sets, workers),
         admission_tables(sets, workers),
         robustness_tables(sets, workers, fold, range(seed, seed + marks)),
+        clutter_tables(cluttered),
     )
     for part, tables in zip(PARTS, reports, strict=True):
         for text in tables if only in (None, part) else ():

@@ -22,7 +22,9 @@ SUMMARIES = {
     "bench-kiosk": "Time the kiosk through its page.",
     "bench-site": "Time several doors.",
     "peer": "Measure the peer on the same images.",
-    "freeze": "Make the package's frozen recognition data.",
+    "train": "Train the networks that find a hand.",
+    "freeze": "Learn the ICA basis.",
+    "fit": "Fit the fusion and the quality gate on real hands.",
 }
 
 

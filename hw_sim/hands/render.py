@@ -9,7 +9,7 @@ import numpy as np
 from appliance.biometrics.pose import Pose
 from hw_sim.hands.anatomy import SIDES, Anatomy, anatomy_of
 from hw_sim.hands.canvas import Canvas
-from hw_sim.hands.outline import outline
+from hw_sim.hands.outline import Posture, outline
 from hw_sim.hands.shading import shade
 
 
@@ -81,9 +81,9 @@ def render_hand(
     half = canvas.resized((size[0] // 2, size[1] // 2))
     quarter = canvas.resized((size[0] // 4, size[1] // 4))
 
-    mask = canvas.fill(outline(anatomy, pose, rng))
+    mask = canvas.fill(outline(anatomy, pose, Posture(), rng))
     swelling = VEIN_SWELLING[condition] * rng.uniform(0.95, 1.05)
-    veins = _draw_veins(anatomy, swelling, canvas, rng)
+    veins = draw_veins(anatomy, swelling, canvas, rng)
 
     shading = shade(anatomy, pose, _shrink(mask, quarter), quarter, rng)
     light: np.ndarray = cv2.resize(shading, half.size)
@@ -128,7 +128,7 @@ def _place(
     return Canvas(size, np.column_stack([linear, centre - linear @ look.centre_mm]))
 
 
-def _draw_veins(
+def draw_veins(
     anatomy: Anatomy, swelling: float, canvas: Canvas, rng: np.random.Generator
 ) -> np.ndarray:
     """Skin slides a little over the bones, so each shot bends the whole network differently."""

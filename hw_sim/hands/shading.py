@@ -18,10 +18,10 @@ def shade(
     rim = 1 - (0.8 if pose is Pose.FIST else 0.4) * np.exp(-canvas.blur(depth_mm, 1.2) / 3.8)
     dome = 1 - 0.24 * np.exp(-canvas.blur(depth_mm, 5) / 13)
     mottle = 0.02 * canvas.blur(canvas.paste(anatomy.mottle, (-90, -120), 5), 1.5)
-    return rim * dome * (1 + mottle + _relief(anatomy, pose, canvas)) * _beam(pose, canvas, rng)
+    return rim * dome * (1 + mottle + relief(anatomy, pose, canvas)) * _beam(pose, canvas, rng)
 
 
-def _relief(anatomy: Anatomy, pose: Pose, canvas: Canvas) -> np.ndarray:
+def relief(anatomy: Anatomy, pose: Pose, canvas: Canvas) -> np.ndarray:
     """Tendons and knuckles stand out bright, with shadow in the gaps; a fist tightens them."""
     layer = canvas.blank(LEVEL_GREY)
     knuckles = anatomy.knuckles_mm

@@ -6,12 +6,13 @@ import pytest
 
 from appliance.biometrics.matching import enrolment, ica
 from appliance.biometrics.matching import gallery as gallery_module
+from appliance.biometrics.matching.comparison import Scores
 from appliance.biometrics.matching.decision import Outcome
 from appliance.biometrics.matching.enrolment import merge_agreeing, merge_shots
 from appliance.biometrics.matching.fusion import (
-    CALIBRATION,
     claim_threshold,
     fuse,
+    likeness,
     search_threshold,
 )
 from appliance.biometrics.matching.gallery import Gallery
@@ -112,13 +113,44 @@ def test_the_default_is_one_stranger_in_ten_thousand():
     assert search_threshold(Level.STANDARD, 1000) == pytest.approx(7 + math.log10(2))
 
 
-def test_every_score_counts_and_doubt_shuts_the_door():
-    base = fuse([0.3, 0.3, 0.3, 0, 0])
-    assert all(fuse([0.3, 0.3, 0.3, 0, 0] + 0.1 * step) > base for step in np.eye(5)[:3])
-    assert fuse([CALIBRATION.fists.one_in_a_thousand] * 3 + [0, 0]) == pytest.approx(3, abs=0.02)
-    assert fuse([1, 1, 1, 1, 0]) < claim_threshold(Level.STANDARD)
+def owners_scores():
+    return gallery([0]).candidates(probe(0))[0].parts
+
+
+@pytest.mark.parametrize("name", ["ridge", "ica", "lem"])
+def test_each_method_counts(name):
+    weak = Scores(*np.multiply(owners_scores()[:9], 0.4), *owners_scores()[9:])
+    assert likeness(weak._replace(**{name: getattr(weak, name) + 0.05})) > likeness(weak) + 0.1
+
+
+def test_the_evidence_of_a_mark_shuts_the_door_without_a_cliff():
+    owner = owners_scores()
+    marked = owner._replace(between_lines=0.05, worst_third=-0.1, on_suspect_skin=2)
+    scores = fuse(np.linspace(owner, marked, 101))
+    assert scores[0] > 9
+    assert scores[-1] < claim_threshold(Level.STANDARD)
+    assert np.abs(np.diff(scores)).max() < 0.4
+
+
+def test_a_pose_that_nobody_enrolled_gets_advice():
+    hands, shown = gallery([0, 1]), probe(0, pose=Pose.OPEN)
+    assert hands.identify(shown).advice is Hint.MAKE_A_FIST
+    assert gallery([0], Pose.OPEN).verify(probe(0), "0").advice is Hint.OPEN_THE_HAND
+    hands.add("open", "2", enrolled(2, Pose.OPEN))
+    assert hands.identify(shown).advice is None
+    # Else the advice would tell that the ID is somebody's.
+    assert hands.verify(shown, "0").advice is hands.verify(shown, "nobody").advice is None
+    hands.remove("open")
+    assert hands.identify(shown).advice is Hint.MAKE_A_FIST
+
+
+def test_hopeless_candidates_are_not_aligned(monkeypatch):
+    compare = Mock(wraps=gallery_module.compare)
+    monkeypatch.setattr(gallery_module, "compare", compare)
+    assert gallery(range(8)).identify(probe(3)).person_id == "3"
+    assert compare.call_count <= 2
 
 
 def test_the_frozen_basis_is_orthonormal():
     basis = ica.basis()
-    assert np.abs(basis.T @ basis - np.eye(basis.shape[1])).max() < 0.01
+    assert np.abs(basis @ basis.T - np.eye(len(basis))).max() < 0.01

@@ -3,8 +3,7 @@ import numpy as np
 import pytest
 
 from appliance.biometrics.matching.lhd import line_hausdorff, segment_distances
-from appliance.biometrics.reading.binarize import yasuda
-from appliance.biometrics.reading.segments import trace_segments
+from appliance.biometrics.reading.segments import cut_up, trace_segments
 from appliance.biometrics.reading.skeleton import remove_specks, thin
 
 BASE = np.array([[0, 0, 10, 0]])
@@ -30,14 +29,6 @@ def test_line_hausdorff_weighs_by_length_and_takes_the_worse_direction():
     assert line_hausdorff(BASE, more) == pytest.approx((10 * 0 + 5 * 6) / 15)
 
 
-def test_yasuda_finds_a_dark_line_under_uneven_light():
-    picture = np.tile(np.linspace(100, 200, 80), (60, 1))
-    picture[29:32] *= 0.7
-    found = yasuda(picture.astype(np.uint8))
-    assert found[30].all()
-    assert not found[:25, 8:].any()
-
-
 def test_a_thick_corner_becomes_two_segments():
     corner = np.array([[10, 10], [50, 10], [50, 45]])
     picture = cv2.polylines(np.zeros((64, 64), np.uint8), [corner], False, 1, 3)
@@ -53,3 +44,8 @@ def test_a_ring_is_traced_once():
     segments = trace_segments(ring)
     length = np.hypot(*(segments[:, 2:] - segments[:, :2]).T).sum()
     assert length == pytest.approx(2 * np.pi * 20, rel=0.06)
+
+
+def test_cutting_segments_up_keeps_their_course():
+    pieces = cut_up(np.array([[0, 0, 9, 0], [5, 5, 5, 6]], np.float32), 3)
+    assert pieces.tolist() == [[0, 0, 3, 0], [3, 0, 6, 0], [6, 0, 9, 0], [5, 5, 5, 6]]

@@ -5,10 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from appliance.biometrics.matching.decision import Outcome
+from appliance.biometrics.network import DATA
 from appliance.biometrics.pipeline import extract, scan
 from appliance.biometrics.pose import Pose
 from appliance.biometrics.retry import Hint, Retry
 from appliance.lab.door.moves import MOVES, lit, moved
+from appliance.lab.door.things import things
+from hw_sim.hands.render import render_hand
 from tests.biometrics.hands import gallery, image, probe
 
 
@@ -55,7 +58,38 @@ def _cuffed(frame):
     ],
 )
 def test_the_gate_says_what_to_do(spoil, hint):
-    assert scan(spoil(image(0))).hint is hint
+    probe = scan(spoil(image(0)))
+    assert (probe.hint if isinstance(probe, Retry) else gallery([1]).identify(probe).advice) is hint
+
+
+@pytest.mark.parametrize("quarter_turns", range(4))
+@pytest.mark.parametrize(
+    ("shift", "hint"),
+    [
+        # The knuckles point down the frame, so its left is the person's right.
+        ((-0.47, 0), Hint.MOVE_LEFT),
+        ((0.47, 0), Hint.MOVE_RIGHT),
+        ((0, -0.47), Hint.FURTHER_IN),
+        ((0, 0.42), Hint.DRAW_BACK),
+    ],
+)
+def test_a_hand_out_of_view_is_told_which_way_however_the_camera_is_turned(
+    shift, hint, quarter_turns
+):
+    frame = np.rot90(render_hand(0, shift=shift).image, quarter_turns).copy()
+    assert scan(frame, enrolling=True).hint is hint
+
+
+def test_the_networks_take_at_most_a_megabyte():
+    sizes = [len(file.read_bytes()) for file in DATA.iterdir() if file.name.endswith(".onnx")]
+    assert len(sizes) == 3
+    assert sum(sizes) <= 1_000_000
+
+
+def test_no_photograph_disc_or_slab_enrols():
+    assert [
+        name for name, frame in things() if not isinstance(scan(frame, enrolling=True), Retry)
+    ] == []
 
 
 def test_a_silhouette_does_not_match_its_owner_even_without_the_gate():

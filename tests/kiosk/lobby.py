@@ -144,6 +144,8 @@ class Lobby:
     def _answer(self, hand):
         if isinstance(hand, Hint | m.Spoof):
             return (m.NotLive if isinstance(hand, m.Spoof) else m.Unusable)(self.mode.turn, hand)
+        if isinstance(hand, Decision):
+            return m.Decided(self.mode.turn, hand, self.now_s)
         known = [known for known in self._gallery() if known.template == hand.encode()]
         match self.mode:
             case m.Enrol(turn):

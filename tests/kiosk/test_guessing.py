@@ -2,7 +2,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from appliance.biometrics.matching.decision import Outcome
+from appliance.biometrics.matching.decision import Decision, Outcome
 from appliance.biometrics.retry import Hint
 from appliance.kiosk.view import KEYS
 from appliance.scanner.messages import Pause, Spoof
@@ -36,6 +36,14 @@ def test_a_run_of_strangers_delays_the_next_hand_by_two_seconds(lobby):
     assert 1.9 < seconds_for(lobby, lambda: lobby.place("ada")) < 2.1
     assert lobby.door.opened_for == ["42"]
     assert seconds_for(lobby, lambda: lobby.place("eve", "bob")) == 0
+
+
+@pytest.mark.parametrize("outcome", [Outcome.NO_MATCH, Outcome.NEEDS_ID])
+def test_a_badly_placed_hand_gets_advice_and_still_counts_as_a_guess(lobby, outcome):
+    sleeved = Decision(outcome, advice=Hint.PULL_BACK_SLEEVE)
+    assert (lobby.place(sleeved), lobby.view.note) == ("try_again", "pull_back_sleeve")
+    assert lobby.events() == [("failed", "hand hard to read (pull_back_sleeve)")]
+    assert seconds_for(lobby, lambda: lobby.place(*[sleeved] * 20)) > 10
 
 
 def test_strangers_hands_do_not_delay_a_pin(lobby):

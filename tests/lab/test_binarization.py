@@ -51,3 +51,11 @@ def test_agreement_worked_by_hand():
     result = agreement(truth, found)
     assert (result.accuracy, result.misclassification_error) == pytest.approx((0.98, 0.02))
     assert (result.hausdorff_px, result.modified_hausdorff_px) == (5, 0.5)
+
+
+def test_yasuda_finds_a_dark_line_under_uneven_light():
+    picture = np.tile(np.linspace(100, 200, 80), (60, 1))
+    picture[29:32] *= 0.7
+    found = BINARIZERS["Yasuda"](picture.astype(np.uint8))
+    assert found[30].all()
+    assert not found[:10, 16:].any()

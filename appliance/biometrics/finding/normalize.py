@@ -5,52 +5,54 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from appliance.biometrics.arrays import Array, Mask
-from appliance.biometrics.finding.placement import Placement, across, place
-from appliance.biometrics.finding.silhouette import find_silhouette
+from appliance.biometrics.arrays import Array, Mask, halved
+from appliance.biometrics.finding.locator import MIN_BELIEF, SURE_BELIEF, Shape, Sighting, locate
+from appliance.biometrics.finding.placement import place
+from appliance.biometrics.finding.pyramid import Pyramid
+from appliance.biometrics.finding.silhouette import Silhouette, find_silhouette, is_frame_like
+from appliance.biometrics.finding.square import Square
 from appliance.biometrics.pose import Pose
-from appliance.biometrics.retry import Retry
+from appliance.biometrics.retry import Hint, Retry
 
 CROP_PX = 128
-DETAIL_PX = 2 * CROP_PX
+# How far, in sides, the outline's square may lie from the network's.
+OUTLINE_LEEWAY = 0.26
+CUT_OUTLINE_LEEWAY = 0.1
 DARK_LEVEL = 8.0  # Keeps the logarithm from magnifying noise in shadow.
 
 
 @dataclass(frozen=True)
 class Crop:
     pixels: Array
-    mask: Mask
-    pose: Pose
     detail: Array
-    """`pixels` at twice the size, where ink and hair are still sharp."""
-    frame_side_px: float
-    """The crop's side in the frame's pixels."""
+    """`pixels` at twice the size, where hairs are still apart."""
     in_view: Mask
-    corners: Array
+    square: Square
+    pose: Pose
+    fingers_together: bool
+    confirmed: bool
+    """The network is sure that it is a hand, or the outline bears the network out."""
 
 
 def normalize(frame: Array) -> Crop | Retry:
-    silhouette = find_silhouette(frame)
-    if isinstance(silhouette, Retry):
-        return silhouette
-    placement = place(silhouette)
-    frame_side_px = placement.side_px * silhouette.reduction
-    magnification = silhouette.reduction
-    while placement.side_px * magnification > 1.5 * DETAIL_PX:
-        frame, magnification = cv2.pyrDown(frame), magnification / 2
-    detail = _cut(
-        frame.astype(np.float32), placement, magnification, DETAIL_PX, cv2.BORDER_REPLICATE
-    )
-    hand = silhouette.mask.view(np.uint8) * np.uint8(255)
-    square = np.array([[0, 0, 1], [1, 0, 1], [1, 1, 1], [0, 1, 1]])
+    if not is_frame_like(frame):
+        return Retry(Hint.NO_HAND)
+    pyramid = Pyramid(frame)
+    seen = locate(pyramid, *frame.shape)
+    if seen.belief < MIN_BELIEF:
+        return Retry(Hint.NO_HAND, seen.belief)
+    pose = Pose.FIST if seen.shape is Shape.FIST else Pose.OPEN
+    exact = _square_from_outline(pyramid, seen, pose)
+    square = exact or seen.square
+    detail = pyramid.cut(square, 2 * CROP_PX, cv2.BORDER_REPLICATE)
     return Crop(
-        pixels=cv2.resize(detail, (CROP_PX, CROP_PX), interpolation=cv2.INTER_AREA),
-        mask=_cut(hand, placement, 1, CROP_PX, cv2.BORDER_CONSTANT) > 127,
-        pose=placement.pose,
+        pixels=halved(detail),
         detail=detail,
-        frame_side_px=frame_side_px,
-        in_view=_cut(np.ones_like(hand), placement, 1, CROP_PX, cv2.BORDER_CONSTANT) > 0,
-        corners=(square - [0.5, 0.5, 0]) @ _crop_to_image(placement, silhouette.reduction, 1).T,
+        in_view=square.cut(np.ones(frame.shape, np.uint8), CROP_PX) > 0,
+        square=square,
+        pose=pose,
+        fingers_together=seen.shape is Shape.FINGERS_TOGETHER and not exact,
+        confirmed=bool(exact) or seen.belief >= SURE_BELIEF,
     )
 
 
@@ -59,20 +61,21 @@ def log_intensity(pixels: Array) -> Array:
     return np.log(np.maximum(pixels, 0) + DARK_LEVEL)
 
 
-def _crop_to_image(placement: Placement, magnification: float, side_px: int) -> Array:
-    step = placement.side_px * magnification / side_px
-    axes = np.column_stack([across(placement.forward), placement.forward]) * step
-    centre = (placement.centre + 0.5) * magnification - 0.5
-    return np.column_stack([axes, centre - axes.sum(axis=1) * (side_px - 1) / 2])
+def _square_from_outline(pyramid: Pyramid, seen: Sighting, pose: Pose) -> Square | None:
+    """Against a plain background the outline places the square more steadily than the network."""
+    silhouette = find_silhouette(pyramid.level(0), pyramid)
+    if isinstance(silhouette, Retry):
+        return None
+    square = place(silhouette, pose, seen.square.forward)
+    leeway = CUT_OUTLINE_LEEWAY if _runs_out_of_view(silhouette, seen.square) else OUTLINE_LEEWAY
+    return square if square and square.distance(seen.square) < leeway else None
 
 
-def _cut(
-    image: Array, placement: Placement, magnification: float, side_px: int, border: int
-) -> Array:
-    return cv2.warpAffine(
-        image,
-        _crop_to_image(placement, magnification, side_px),
-        (side_px, side_px),
-        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-        borderMode=border,
+def _runs_out_of_view(silhouette: Silhouette, square: Square) -> bool:
+    """Anywhere but at the wrist."""
+    last = np.array(silhouette.mask.shape[::-1]) - 1
+    on_edge = silhouette.contour[((silhouette.contour == 0) | (silhouette.contour == last)).any(1)]
+    right, forward = np.linalg.solve(
+        square.axes, (on_edge * silhouette.reduction - square.centre).T
     )
+    return bool(((np.abs(right) < 0.6) & (np.abs(forward - 0.2) < 0.4)).any())

@@ -1,12 +1,11 @@
 """Where the back of the hand lies in its silhouette."""
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 
-from appliance.biometrics.arrays import Array, depth_inside, disc
+from appliance.biometrics.arrays import Array, depth_inside
 from appliance.biometrics.finding.silhouette import Silhouette
+from appliance.biometrics.finding.square import Square, across, unit
 from appliance.biometrics.finding.valleys import find_valleys
 from appliance.biometrics.pose import Pose
 
@@ -18,35 +17,24 @@ OPEN_SETBACK = 0.41
 FIST_SETBACK = 0.48
 # Between visits the veins turn partly with the knuckles and partly with the wrist.
 LEAN_FOLLOWED = 0.6
+# A fist's square is turned until the knuckles lie level in it.
+MAX_TURNS = 4
+LEVEL_SLOPE = 0.015
 
 
-@dataclass(frozen=True)
-class Placement:
-    """A square over the back of the hand; `forward` is the unit vector from wrist to knuckles."""
+def place(silhouette: Silhouette, pose: Pose, forward: Array) -> Square | None:
+    """The square in the frame's pixels, given roughly where the knuckles point.
 
-    pose: Pose
-    centre: Array
-    forward: Array
-    side_px: float
-
-
-def place(silhouette: Silhouette) -> Placement:
-    valleys = find_valleys(silhouette)
-    if valleys is not None:
-        return _place_open_hand(silhouette, valleys)
-    return _place_fist(silhouette)
+    None for an open hand whose fingers cannot be told apart.
+    """
+    if pose is Pose.FIST:
+        return _place_fist(silhouette, forward).magnified(silhouette.reduction)
+    if (valleys := find_valleys(silhouette)) is None:
+        return None
+    return _place_open_hand(silhouette, valleys).magnified(silhouette.reduction)
 
 
-def across(forward: Array) -> Array:
-    """The crop's rightward direction, given its downward one."""
-    return np.array([forward[1], -forward[0]])
-
-
-def _unit(vector: Array) -> Array:
-    return vector / max(float(np.hypot(*vector)), 1e-6)
-
-
-def _place_open_hand(silhouette: Silhouette, valleys: Array) -> Placement:
+def _place_open_hand(silhouette: Silhouette, valleys: Array) -> Square:
     first, _, last = valleys
     web = (first + last) / 2  # The middle two fingers often touch, which hides their valley.
     span = float(np.hypot(*(last - first)))
@@ -56,33 +44,31 @@ def _place_open_hand(silhouette: Silhouette, valleys: Array) -> Placement:
     depth = depth_inside(silhouette.mask) * near
     radius = float(depth.max())
     palm = np.argwhere(depth > 0.9 * radius).mean(axis=0)[::-1]
-    towards_fingers = _unit(web - palm)
-    normal = across(_unit(last - first))
-    forward = _unit(towards_fingers + normal * np.sign(normal @ towards_fingers))
+    towards_fingers = unit(web - palm)
+    normal = across(unit(last - first))
+    forward = unit(towards_fingers + normal * np.sign(normal @ towards_fingers))
     side = OPEN_SIDE * (0.85 * radius + 0.15 * span)
-    return Placement(Pose.OPEN, web - OPEN_SETBACK * side * forward, forward, side)
+    return Square(web - OPEN_SETBACK * side * forward, forward, side)
 
 
-def _place_fist(silhouette: Silhouette) -> Placement:
-    points = np.argwhere(silhouette.mask[::2, ::2])[:, ::-1] * 2.0
-    middle = points.mean(axis=0)
-    forward = _unit(middle - _wrist(silhouette))
+def _place_fist(silhouette: Silhouette, forward: Array) -> Square:
+    points = np.column_stack(np.nonzero(silhouette.mask[::2, ::2])[::-1]) * 2.0
+    middle = silhouette.contour.mean(axis=0)
     contour = silhouette.contour - middle
     width = 2 * float(depth_inside(np.pad(silhouette.mask, 1)).max())
-    for _ in range(4):
+    for turns_left in range(MAX_TURNS, -1, -1):
         along, sideways = contour @ forward, contour @ across(forward)
-        reach = _front_edge(along, sideways, *_sides(along, sideways, width))
-        forward = _unit(forward - _slope(reach) * across(forward))
-    along, sideways = contour @ forward, contour @ across(forward)
-    left, right = _sides(along, sideways, width)
-    knuckles = float(_front_edge(along, sideways, left, right)[:, 1].mean())
+        left, right = _sides(along, sideways, width)
+        front = _front_edge(along, sideways, left, right)
+        if not turns_left or abs(slope := _slope(front)) < LEVEL_SLOPE:
+            break
+        forward = unit(forward - slope * across(forward))
+    knuckles = float(front[:, 1].mean())
     side = FIST_SIDE * (right - left)
     centre = middle + (knuckles - FIST_SETBACK * side) * forward
     offset, lean = _midline((points - centre) / side, forward)
     centre += offset * side * across(forward)
-    return Placement(
-        Pose.FIST, centre, _unit(forward + LEAN_FOLLOWED * lean * across(forward)), side
-    )
+    return Square(centre, unit(forward + LEAN_FOLLOWED * lean * across(forward)), side)
 
 
 def _midline(points: Array, forward: Array) -> tuple[float, float]:
@@ -93,23 +79,6 @@ def _midline(points: Array, forward: Array) -> tuple[float, float]:
         return 0.0, 0.0
     run = along[ahead].mean() - along[behind].mean()
     return sideways[behind | ahead].mean(), (sideways[ahead].mean() - sideways[behind].mean()) / run
-
-
-def _wrist(silhouette: Silhouette) -> Array:
-    """The middle of the longest stretch of outline where the arm is cut off.
-
-    That is the frame's edge, or a dark cuff near it. Everywhere else skin fades out gradually.
-    """
-    height, width = silhouette.mask.shape
-    x, y = silhouette.contour.T
-    gap = np.min([x, y, width - 1 - x, height - 1 - y], axis=0)
-    slope = cv2.morphologyEx(silhouette.brightness, cv2.MORPH_GRADIENT, disc(1))[y, x]
-    abrupt = np.maximum(gap == 0, np.clip(2 * slope / (np.median(slope) + 1e-6) - 2.4, 0.15, 1))
-    cut = abrupt * np.exp(-gap / (0.15 * max(height, width)))
-    stretch = np.arange(-(len(cut) // 8), len(cut) // 8 + 1)
-    totals = np.convolve(np.pad(cut, stretch[-1], "wrap"), np.ones(len(stretch)), "valid")
-    around = (totals.argmax() + stretch) % len(cut)
-    return cut[around] ** 2 @ silhouette.contour[around] / (cut[around] ** 2).sum()
 
 
 def _sides(along: Array, sideways: Array, width: float) -> tuple[float, float]:

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from appliance.biometrics.arrays import Array, Mask, blur
+from appliance.biometrics.finding.pyramid import Pyramid
 from appliance.biometrics.retry import Hint, Retry
 
 WORKING_SIDE_PX = 256
@@ -33,11 +34,13 @@ class Silhouette:
         return [(x, y) for x, y in (corners / self.mask.shape[::-1]).round(3).tolist()]
 
 
-def find_silhouette(frame: Array) -> Silhouette | Retry:
-    if min(frame.shape) < MIN_FRAME_SIDE_PX or max(frame.shape) > 4 * min(frame.shape):
+def find_silhouette(frame: Array, pyramid: Pyramid | None = None) -> Silhouette | Retry:
+    """Pass the frame's pyramid if there is one already."""
+    if not is_frame_like(frame):
         return Retry(Hint.NO_HAND)
-    small, reduction = _reduce(frame)
-    background, skin = np.percentile(small[::3, ::3], (4, 98.5))
+    small, reduction = _reduce(pyramid or Pyramid(frame))
+    sample = np.sort(small[::3, ::3], axis=None)
+    background, skin = (sample[round(share * (len(sample) - 1))] for share in (0.04, 0.985))
     if not skin - background >= MIN_CONTRAST_LEVELS:
         return Retry(Hint.NO_HAND, float(skin - background))
     lit = np.maximum(small - float(background), 0) / float(skin - background)
@@ -51,18 +54,22 @@ def find_silhouette(frame: Array) -> Silhouette | Retry:
     return Silhouette(mask.view(bool), contour, brightness, reduction)
 
 
+def is_frame_like(image: Array) -> bool:
+    return min(image.shape) >= MIN_FRAME_SIDE_PX and max(image.shape) <= 4 * min(image.shape)
+
+
 def largest_contour(mask: Mask) -> Array:
     contours, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
     return max(contours, key=cv2.contourArea)[:, 0] if contours else np.zeros((1, 2), np.int32)
 
 
-def _reduce(frame: Array) -> tuple[Array, float]:
-    reduction = max(frame.shape) / WORKING_SIDE_PX
-    shrink = 1 / reduction
+def _reduce(pyramid: Pyramid) -> tuple[Array, float]:
+    reduction = max(pyramid.level(0).shape) / WORKING_SIDE_PX
+    level, shrink = 0, 1 / reduction
     while shrink < 0.5:
-        frame, shrink = cv2.pyrDown(frame), shrink * 2
+        level, shrink = level + 1, shrink * 2
     # In 8 bits, x86 and ARM round differently, which moves the outline and so every score.
-    small = cv2.resize(frame.astype(np.float32), None, fx=shrink, fy=shrink)
+    small = cv2.resize(pyramid.level(level).astype(np.float32), None, fx=shrink, fy=shrink)
     return blur(small, 0.7), reduction
 
 
@@ -70,15 +77,16 @@ def _without_light_gradient(lit: Array) -> Array:
     """Divide by a plane fitted to the skin's brightness, so that its dim side is kept."""
     step = 4
     coarse = lit[::step, ::step]
-    rows, columns = np.indices(coarse.shape, np.float32) * step
+    rows, columns = np.indices(coarse.shape, float).reshape(2, -1) * step
     terms = np.stack([np.ones_like(rows), columns, rows], axis=-1)
     plane = np.array([1.0, 0.0, 0.0])
     for floor in (0.2, 0.35, 0.5):
-        skin = coarse > floor * np.maximum(terms @ plane, 0.25)
+        skin = coarse > floor * np.maximum(terms @ plane, 0.25).reshape(coarse.shape)
         inner = cv2.erode(skin.view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
         if inner.sum() < 12:
             return lit
-        plane = np.linalg.lstsq(terms[inner], coarse[inner], rcond=None)[0]
+        counted = terms * inner.reshape(-1, 1)
+        plane = np.linalg.lstsq(counted.T @ terms, counted.T @ coarse.ravel(), rcond=None)[0]
     level, across, down = plane.astype(np.float32)
     height, width = lit.shape
     light = level + across * np.arange(width, dtype=np.float32)

@@ -1,25 +1,15 @@
-"""Where two aligned fields agree, and whether a shared mark could account for it.
+"""Where two aligned fields agree.
 
 Two views of one hand agree everywhere, even between the bold lines and in their worst parts. Two
 hands with one mark agree only on the mark.
 """
 
-import cv2
 import numpy as np
 
-from appliance.biometrics.arrays import Array, Mask, blur
-from appliance.biometrics.pose import Pose
+from appliance.biometrics.arrays import Array, Mask, blur, halved
 
-WORST_AREA = 0.3
-WORST_WEIGHT = 0.5
-SPREAD_NEEDED = 0.48
-"""As a share of the whole correlation."""
-# Deep lines are either ink or the veins of a clear image, whose faint parts agree well too. So
-# over this range of depths more spread is needed; less so on a fist, which raises its veins.
-DEEP_LINES = (0.02, 0.04)
-DEEP_LINES_EXTRA = {Pose.FIST: 0.02, Pose.OPEN: 0.05}
-DOUBT_RAMP = 0.005
-CHECKED_ABOVE = 0.18  # A weaker pair opens no door anyway.
+NEIGHBOURHOOD_PX = 2.0
+FINE_PX = 0.8
 
 
 def evidence(area: Mask) -> float:
@@ -30,28 +20,36 @@ def evidence(area: Mask) -> float:
 class Agreement:
     def __init__(self, first: Array, second: Array, shared: Mask) -> None:
         products = np.stack([first * second, first * first, second * second])
-        self._products = products[..., 0] + products[..., 1]
+        self._products = (products[..., 0] + products[..., 1]) * shared
         self._shared = shared
-        self.correlation = self._correlation(shared)
-        """Scaled by the evidence of the shared area."""
 
-    def doubt(self, bold: Mask, line_depth: float, pose: Pose) -> float:
-        """0 to 1, given where both fields are bold, and how deep the probe's lines are."""
-        if self.correlation <= CHECKED_ABOVE:
-            return 0.0
-        quiet = self._shared & (blur(bold.astype(np.float32), 1.2) < 0.25)
-        spread = self._correlation(quiet) + WORST_WEIGHT * self._worst_parts()
-        extra = float(np.interp(line_depth, DEEP_LINES, (0, DEEP_LINES_EXTRA[pose])))
-        needed = SPREAD_NEEDED * self.correlation + extra
-        return min(max((needed - spread) / DOUBT_RAMP, 0.0), 1.0)
-
-    def _correlation(self, area: Mask) -> float:
+    def within(self, area: Mask) -> float:
+        """The cosine, scaled by the evidence of the area."""
+        area = area & self._shared
         sums = self._products.reshape(3, -1) @ area.ravel().astype(np.float32)
         both, first, second = sums.tolist()
         return both / (first * second + 1) ** 0.5 * evidence(area)
 
-    def _worst_parts(self) -> float:
-        """The mean local cosine where it is lowest."""
-        both, first, second = cv2.split(blur(cv2.merge(list(self._products * self._shared)), 2))
-        local = np.sort((both / np.sqrt(first * second + 1))[self._shared])
-        return float(local[: 1 + int(WORST_AREA * len(local))].mean())
+    def by_thirds(self) -> list[float]:
+        """The mean local cosine in the worst, the middling and the best third of the area."""
+        both, first, second = (blur(halved(one), NEIGHBOURHOOD_PX / 2) for one in self._products)
+        local = np.sort((both / np.sqrt(first * second + 1))[self._shared[::2, ::2]])
+        scale = 3 * evidence(self._shared) / (len(local) + 1)
+        return [float(third.sum()) * scale for third in np.array_split(local, 3)]
+
+    def leaning_to(self, values: Array) -> float:
+        """How much higher these values are where the fields agree than they are on average."""
+        both, values = self._products[0][self._shared], values[self._shared]
+        usual = values.sum() / max(len(values), 1)
+        return float(both @ (values - usual) / (np.abs(both).sum() + 1))
+
+
+def across_the_grain(first: Array, second: Array, shared: Mask) -> float:
+    """The share of the cosine left along the fields' weaker axis. Stripes have only one axis."""
+    one, other = (field.view(np.complex64)[..., 0][shared] for field in (first, second))
+    left = np.vdot(one, other).real - abs(one @ other)
+    return float(left / (np.linalg.norm(one) * np.linalg.norm(other) + 1)) * evidence(shared)
+
+
+def finest_part(field: Array) -> Array:
+    return field - blur(field, FINE_PX)

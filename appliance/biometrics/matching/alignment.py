@@ -41,13 +41,14 @@ class Aligned:
     field: Array
     mask: Mask
     bold: Mask
+    suspicion: Array
     segments: Array
 
 
 def align(probe: PosedProbe, pose: int, field: Array) -> Aligned:
     """Start from a row of POSES, then let each block follow its neighbours."""
     turn, x, y = POSES[pose].tolist()
-    canvas = probe.fields[turn]
+    canvas, levels, suspicion, segments = probe.at_turn(turn)
     left, top = PAD_PX + x - REACH_PX, PAD_PX + y - REACH_PX
     origin = np.array([PAD_PX + x, PAD_PX + y], np.float32)
     window = canvas[top : top + _WINDOW_PX, left : left + _WINDOW_PX]
@@ -63,10 +64,12 @@ def align(probe: PosedProbe, pose: int, field: Array) -> Aligned:
             window = cv2.remap(canvas, _WINDOW_PIXELS + wider, None, cv2.INTER_LINEAR)
             flow += _voted_flow(window, field, _VOTES[width], 0)
         bent = cv2.remap(canvas, _PIXELS + flow, None, cv2.INTER_LINEAR)
-    levels = cv2.remap(probe.masks[turn], _PIXELS + flow, None, cv2.INTER_NEAREST)
-    ends = probe.segments[turn].reshape(-1, 2)
+    levels = cv2.remap(levels, _PIXELS + flow, None, cv2.INTER_NEAREST)
+    ends = segments.reshape(-1, 2)
     columns, rows = (ends - origin).clip(0, FIELD_PX - 1).astype(int).T
-    return Aligned(bent, levels > 0, levels > 1, (ends - flow[rows, columns]).reshape(-1, 4))
+    suspicion = cv2.remap(suspicion, _PIXELS + flow, None, cv2.INTER_LINEAR)
+    segments = (ends - flow[rows, columns]).reshape(-1, 4)
+    return Aligned(bent, levels > 0, levels > 1, suspicion, segments)
 
 
 def _voted_flow(window: Array, field: Array, votes: Array, origin: Array | float) -> Array:

@@ -4,54 +4,85 @@ from typing import NamedTuple
 
 import numpy as np
 
-from appliance.biometrics.arrays import Array, Mask
-from appliance.biometrics.matching.agreement import Agreement, evidence
+from appliance.biometrics.arrays import Array, Mask, blur
+from appliance.biometrics.matching.agreement import (
+    Agreement,
+    across_the_grain,
+    evidence,
+    finest_part,
+)
 from appliance.biometrics.matching.alignment import Aligned, align
-from appliance.biometrics.matching.lhd import line_hausdorff
-from appliance.biometrics.matching.poses import PosedProbe
+from appliance.biometrics.matching.ica import Found
+from appliance.biometrics.matching.lhd import nearest_lines
+from appliance.biometrics.matching.poses import PosedProbe, line_pieces
 from appliance.biometrics.pose import Pose
 from appliance.biometrics.reading.ridges import FIELD_PX
 from appliance.biometrics.template import Template
 
-LEM_ANGLE_WEIGHT = 5.0
-LEM_CAP_PX = 4.0
+LEM_ANGLE_WEIGHT = 1.5
+LEM_CAP_PX = 3.0
+STRANGERS_LEM = 0.24
 
 
 class Scores(NamedTuple):
-    """Higher is more alike. The first three grow with the area compared."""
+    """The first nine grow with likeness and with the area compared."""
 
     ridge: float
     ica: float
     lem: float
-    doubt: float
-    """0 to 1: how much it looks as if a mark that both hands bear made the likeness."""
+    between_lines: float
+    """The ridge score away from the lines that are bold in both."""
+    fine_detail: float
+    """The ridge score of the finest detail, which ink has more of than veins."""
+    across_the_grain: float
+    worst_third: float
+    middle_third: float
+    best_third: float
+    on_suspect_skin: float
+    """How much the agreement lies where the skin finder nearly saw a mark."""
+    contrast: float
+    """The probe's, as are the next two. In a clear picture an owner's faint parts agree too."""
+    contrast_to_noise: float
+    sharpness: float
     both_open: float
     """1 for two open hands, whose strangers score lower than fists' do; otherwise 0."""
 
     def by_name(self) -> dict[str, float]:
-        return {"ridge": self.ridge, "ica": self.ica, "lem": self.lem, "doubt": self.doubt}
+        return {"ridge": self.ridge, "ica": self.ica, "lem": self.lem}
 
 
-def compare(probe: PosedProbe, template: Template, cosine: float, pose: int) -> Scores:
-    """Finish a comparison, given the cosine and the pose that the ICA search found."""
+def compare(probe: PosedProbe, template: Template, found: Found) -> Scores:
+    """Finish a comparison that the ICA search began."""
     field = template.field.astype(np.float32)
-    aligned = align(probe, pose, field)
+    aligned = align(probe, found.pose, field)
     shared = aligned.mask & template.mask
     agreement = Agreement(aligned.field, field, shared)
-    chance = (probe.chance * template.chance) ** 0.5
-    return Scores(
-        ridge=agreement.correlation / chance,
-        ica=float(cosine) * evidence(shared) / chance,
-        lem=_lem_score(aligned, template, shared) * evidence(shared) / chance,
-        doubt=agreement.doubt(aligned.bold & template.bold, probe.line_depth, probe.pose),
-        both_open=float(probe.pose is template.pose is Pose.OPEN),
+    quiet = blur((aligned.bold & template.bold).astype(np.float32), 1.2) < 0.25
+    likeness = (
+        agreement.within(shared),
+        found.cosine * evidence(shared),
+        _lem_score(aligned, template, shared) * evidence(shared),
+        agreement.within(quiet),
+        Agreement(finest_part(aligned.field), finest_part(field), shared).within(shared),
+        across_the_grain(aligned.field, field, shared),
+        *agreement.by_thirds(),
     )
+    shown = probe.template
+    chance = (shown.chance * template.chance) ** 0.5
+    both_open = float(shown.pose is template.pose is Pose.OPEN)
+    circumstances = (
+        agreement.leaning_to(aligned.suspicion),
+        *shown.seen.clarity,
+        both_open,
+    )
+    return Scores._make([*(one / chance for one in likeness), *circumstances])
 
 
 def _lem_score(aligned: Aligned, template: Template, shared: Mask) -> float:
-    first = _within(aligned.segments, shared)
-    second = _within(template.segments.astype(np.float32), shared)
-    return 1 - line_hausdorff(first, second, LEM_ANGLE_WEIGHT, LEM_CAP_PX) / LEM_CAP_PX
+    """About 0 for strangers."""
+    first, second = _within(aligned.segments, shared), _within(line_pieces(template), shared)
+    distances_px = nearest_lines(first, second, LEM_ANGLE_WEIGHT, LEM_CAP_PX)
+    return 1 - sum(distances_px) / (2 * LEM_CAP_PX) - STRANGERS_LEM
 
 
 def _within(segments: Array, mask: Mask) -> Array:

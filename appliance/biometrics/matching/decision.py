@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from appliance.biometrics.retry import Hint
+
 
 class Outcome(StrEnum):
     MATCH = "match"
@@ -27,3 +29,5 @@ class Decision:
     score: float = 0.0
     threshold: float = 0.0
     parts: dict[str, float] = field(default_factory=dict)
+    advice: Hint | None = None
+    """Set when the placement may be why nothing matched, which makes it a retry."""

@@ -8,7 +8,7 @@ from appliance.biometrics.arrays import Array
 from appliance.biometrics.matching import ica
 from appliance.biometrics.matching.alignment import Aligned, align
 from appliance.biometrics.matching.comparison import compare
-from appliance.biometrics.matching.fusion import claim_threshold, fuse
+from appliance.biometrics.matching.fusion import claim_threshold, likeness
 from appliance.biometrics.matching.poses import PosedProbe
 from appliance.biometrics.retry import Hint, Retry
 from appliance.biometrics.template import Template
@@ -50,16 +50,16 @@ def _compare_all(shots: Sequence[Template], references: Array) -> tuple[Array, A
     scores = np.zeros((len(shots), len(references)))
     poses = np.zeros(scores.shape, int)
     for row, probe in enumerate(map(PosedProbe, shots)):
-        cosines, poses[row] = ica.search(probe, codes)
-        for column in np.flatnonzero(references != row):
-            parts = compare(probe, shots[references[column]], cosines[column], poses[row, column])
-            # Doubt guards the door against a shared mark; here it would part a faint hand's shots.
-            scores[row, column] = fuse(parts._replace(doubt=0))
+        for found in ica.search(probe, codes):
+            if (reference := references[found.row]) != row:
+                # A mark on one person's own shots is no reason to part them.
+                scores[row, found.row] = likeness(compare(probe, shots[reference], found))
+                poses[row, found.row] = found.pose
     return scores, poses
 
 
 def _average(reference: Template, others: list[tuple[Template, int]]) -> Template:
-    """The reference keeps its line segments; the fields are averaged in its coordinates."""
+    """The fields are averaged in the reference's coordinates."""
     target = reference.field.astype(np.float32)
     shots: list[Template | Aligned] = [
         reference,
@@ -69,4 +69,4 @@ def _average(reference: Template, others: list[tuple[Template, int]]) -> Templat
     bold = 2 * np.sum([shot.bold for shot in shots], axis=0) >= np.maximum(cover, 1)
     total = np.sum([shot.field for shot in shots], axis=0, dtype=np.float32)
     field = total / np.sqrt(np.maximum(cover, 1))[..., None]
-    return Template.quantised(field, cover > 0, bold, reference.segments, reference.pose)
+    return Template.quantised(field, cover > 0, bold, reference.pose)

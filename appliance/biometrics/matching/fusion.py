@@ -1,54 +1,50 @@
-"""Fuse the raw scores into one that means a false-match rate, and set the thresholds."""
+"""Fuse the raw scores into one that means a false-match rate, and set the thresholds.
+
+A logistic regression tells owners from strangers, and is calibrated to the rate at which strangers
+reach its score. A small perceptron tells owners from strangers who share a mark, and sets a soft
+ceiling on that score.
+"""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from appliance.biometrics.arrays import Array
+from appliance.biometrics.fitted import Model, fitted
+from appliance.biometrics.pose import Pose
 from appliance.settings.recognition import Level
 
-
-class Tail(NamedTuple):
-    one_in_a_thousand: float
-    """The weighted sum that one stranger's comparison in 1,000 reaches."""
-    tenfold: float
-    """The further rise that makes it ten times rarer."""
-
-
-class Calibration(NamedTuple):
-    weights: tuple[float, ...]
-    """Of the ridge, ICA and LEM scores."""
-    fists: Tail
-    open_hands: Tail
-
-
-# `veingate-sim accuracy` fits these; docs/recognition.md gives the method.
-CALIBRATION = Calibration(
-    weights=(0.798, 0.179, 0.022), fists=Tail(0.194, 0.0339), open_hands=Tail(0.1818, 0.0223)
-)
-# Doubt draws a score towards the first of these, but not below the second, which opens no door.
-DOUBTED_SCORE = 3.5
-HARMLESS_SCORE = 4.5
+MARKED_SCORE = 4.5
+"""Where a pair settles that is alike, but plainly through a mark. It opens no door."""
 
 TRIES_A_PLACEMENT = 2
 # A small gallery gets the threshold of this many hands: it costs its people little.
 FEWEST_HANDS_SEARCHED = 20
 FEWEST_HANDS_CLAIMED = 4
+_TENFOLD = math.log(10)
 
 
-def fuse(scores: ArrayLike, calibration: Calibration = CALIBRATION) -> Array:
+def fuse(scores: ArrayLike, model: Model | None = None) -> Array:
     """-log10 of the rate at which one stranger's comparison scores this high.
 
     The last axis holds the fields of `Scores`. Above about 5 the rate is a fitted tail.
     """
-    parts = np.asarray(scores, float)
-    total = parts[..., :3] @ calibration.weights
-    as_fists, as_open = (3 + (total - start) / tenfold for start, tenfold in calibration[1:])
-    score = np.where(parts[..., 4] > 0, as_open, as_fists)
-    doubted = score - parts[..., 3] * np.maximum(score - DOUBTED_SCORE, 0)
-    return np.maximum(doubted, np.minimum(score, HARMLESS_SCORE))
+    marks = (model or fitted("fusion"))["against_marks"]
+    hidden = np.tanh(
+        np.asarray(scores)[..., :-1] @ marks["hidden_weights"] + marks["hidden_biases"]
+    )
+    ceiling = hidden @ marks["weights"] + marks["bias"]
+    ceiling = np.logaddexp(ceiling * _TENFOLD, MARKED_SCORE * _TENFOLD)
+    return -np.logaddexp(-likeness(scores, model) * _TENFOLD, -ceiling) / _TENFOLD
+
+
+def likeness(scores: ArrayLike, model: Model | None = None) -> Array:
+    """The same for strangers who share no mark."""
+    strangers, parts = (model or fitted("fusion"))["against_strangers"], np.asarray(scores)
+    log_odds = parts[..., :-1] @ strangers["weights"]
+    as_fists, as_open = (start + slope * log_odds for start, slope in map(strangers.get, Pose))
+    return np.where(parts[..., -1] > 0, as_open, as_fists)
 
 
 def search_threshold(level: Level, hands: int) -> float:

@@ -1,5 +1,6 @@
 """The enrolled hands, and the decision about a probe."""
 
+from collections import Counter
 from collections.abc import KeysView
 from typing import NamedTuple
 
@@ -11,18 +12,25 @@ from appliance.biometrics.matching.comparison import Scores, compare
 from appliance.biometrics.matching.decision import Decision, Outcome
 from appliance.biometrics.matching.fusion import claim_threshold, fuse, search_threshold
 from appliance.biometrics.matching.poses import PosedProbe
+from appliance.biometrics.pose import Pose
+from appliance.biometrics.retry import Hint
 from appliance.biometrics.template import Template
 from appliance.settings.recognition import Level
 
-SHORTLIST_BASE = 8
-HANDS_A_SHORTLIST_PLACE = 250
+SHORTLIST_BASE = 12
+HANDS_A_SHORTLIST_PLACE = 200
+MOST_ALIGNED = 6
+HOPELESS_COSINE = 0.26
+"""A hand that ICA puts below this is aligned only if it is the best."""
 _ENCODING_BATCH = 128
+_OTHER_POSE = {Pose.FIST: Hint.OPEN_THE_HAND, Pose.OPEN: Hint.MAKE_A_FIST}
 
 
 class _Hand(NamedTuple):
     hand_id: str
     person_id: str
     template: bytes
+    pose: Pose
 
 
 class Candidate(NamedTuple):
@@ -37,7 +45,8 @@ class Gallery:
         self.level = level
         self._hands: list[_Hand] = []
         self._rows: dict[str, int] = {}
-        self._codes = np.zeros((_ENCODING_BATCH, ica.basis().shape[1]), np.float32)
+        self._codes = np.zeros((_ENCODING_BATCH, len(ica.basis())), np.float32)
+        self._poses = Counter[Pose]()
         self._unencoded: list[Template] = []
 
     def __len__(self) -> int:
@@ -52,7 +61,8 @@ class Gallery:
         parsed = Template.from_bytes(template)
         self.remove(hand_id)
         self._rows[hand_id] = len(self._hands)
-        self._hands.append(_Hand(hand_id, person_id, template))
+        self._hands.append(_Hand(hand_id, person_id, template, parsed.pose))
+        self._poses[parsed.pose] += 1
         self._unencoded.append(parsed)
         if len(self._unencoded) == _ENCODING_BATCH:
             self._encoded()
@@ -61,6 +71,7 @@ class Gallery:
         if hand_id not in self._rows:
             return
         codes = self._encoded()
+        self._poses[self._hands[self._rows[hand_id]].pose] -= 1
         row, last = self._rows.pop(hand_id), self._hands.pop()
         if last.hand_id != hand_id:
             self._hands[row], self._rows[last.hand_id], codes[row] = last, row, codes[-1]
@@ -73,13 +84,20 @@ class Gallery:
         if len({one.person_id for one in ranked if one.score >= threshold}) > 1:
             return _decision(Outcome.AMBIGUOUS, ranked, threshold)
         if ranked and claim_threshold(self.level) <= ranked[0].score < threshold:
-            return _decision(Outcome.NEEDS_ID, ranked, threshold)
-        return _match_or_not(ranked, threshold)
+            # Faint veins cannot be mended on the spot, and an ID will do.
+            advice = None if probe.seen.advice is Hint.FAINT_VEINS else probe.seen.advice
+            return _decision(Outcome.NEEDS_ID, ranked, threshold, advice)
+        return self._match_or_not(probe, ranked, threshold)
 
     def verify(self, probe: Template, person_id: str) -> Decision:
         """Decide on ID + hand."""
         rows = [row for row, hand in enumerate(self._hands) if hand.person_id == person_id]
-        return _match_or_not(self._ranked(probe, rows), claim_threshold(self.level, len(rows)))
+        posed = PosedProbe(probe)
+        found = [
+            one._replace(row=rows[one.row]) for one in ica.search(posed, self._encoded()[rows])
+        ]
+        threshold = claim_threshold(self.level, len(rows))
+        return self._match_or_not(probe, self._ranked(posed, found), threshold)
 
     def owner_of(self, template: Template, *, other_than: str) -> str | None:
         """The other person whose enrolled hand this is, if there is one."""
@@ -89,25 +107,31 @@ class Gallery:
 
     def shortlist(self, probe: Template) -> list[Candidate]:
         """The hands that ICA ranks highest, compared in full, best first."""
-        length = SHORTLIST_BASE + len(self) // HANDS_A_SHORTLIST_PLACE
-        return self._ranked(probe, None, length)
+        posed = PosedProbe(probe)
+        found = ica.search(posed, self._encoded(), shortlist_length(len(self)))
+        hopeful = [one for one in found[1:MOST_ALIGNED] if one.cosine >= HOPELESS_COSINE]
+        return self._ranked(posed, found[:1] + hopeful)
 
     def candidates(self, probe: Template) -> list[Candidate]:
         """Every hand compared in full, best first."""
-        return self._ranked(probe, None)
-
-    def _ranked(
-        self, probe: Template, rows: list[int] | None, length: int | None = None
-    ) -> list[Candidate]:
         posed = PosedProbe(probe)
-        codes = self._encoded()
-        cosines, poses = ica.search(posed, codes if rows is None else codes[rows])
+        return self._ranked(posed, ica.search(posed, self._encoded()))
+
+    def _ranked(self, probe: PosedProbe, found: list[ica.Found]) -> list[Candidate]:
         candidates = []
-        for index in np.argsort(-cosines)[:length].tolist():
-            hand = self._hands[index if rows is None else rows[index]]
-            parts = compare(posed, Template.from_bytes(hand.template), cosines[index], poses[index])
+        for one in found:
+            hand = self._hands[one.row]
+            parts = compare(probe, Template.from_bytes(hand.template), one)
             candidates.append(Candidate(float(fuse(parts)), hand.hand_id, hand.person_id, parts))
         return sorted(candidates, reverse=True)
+
+    def _match_or_not(self, probe: Template, ranked: list[Candidate], threshold: float) -> Decision:
+        if ranked and ranked[0].score >= threshold:
+            return _decision(Outcome.MATCH, ranked, threshold)
+        # Judged on the whole gallery, since one person's pose would show that their ID exists.
+        wrong_pose = self._hands and not self._poses[probe.pose]
+        advice = _OTHER_POSE[probe.pose] if wrong_pose else probe.seen.advice
+        return _decision(Outcome.NO_MATCH, ranked, threshold, advice)
 
     def scores(self, probe: Template) -> dict[str, float]:
         return {one.hand_id: one.score for one in self.candidates(probe)}
@@ -123,14 +147,17 @@ class Gallery:
         return self._codes[:count]
 
 
-def _match_or_not(ranked: list[Candidate], threshold: float) -> Decision:
-    matched = bool(ranked) and ranked[0].score >= threshold
-    return _decision(Outcome.MATCH if matched else Outcome.NO_MATCH, ranked, threshold)
+def shortlist_length(hands: int) -> int:
+    return SHORTLIST_BASE + hands // HANDS_A_SHORTLIST_PLACE
 
 
-def _decision(outcome: Outcome, ranked: list[Candidate], threshold: float) -> Decision:
+def _decision(
+    outcome: Outcome, ranked: list[Candidate], threshold: float, advice: Hint | None = None
+) -> Decision:
     if not ranked:
-        return Decision(outcome, threshold=threshold)
+        return Decision(outcome, threshold=threshold, advice=advice)
     best = ranked[0]
     person_id, hand_id = (best.person_id, best.hand_id) if outcome is Outcome.MATCH else (None,) * 2
-    return Decision(outcome, person_id, hand_id, best.score, threshold, best.parts.by_name())
+    return Decision(
+        outcome, person_id, hand_id, best.score, threshold, best.parts.by_name(), advice
+    )

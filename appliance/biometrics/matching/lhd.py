@@ -27,11 +27,17 @@ def segment_distances(first: Array, second: Array, angle_weight: float = ANGLE_W
 def line_hausdorff(
     first: Array, second: Array, angle_weight: float = ANGLE_WEIGHT, cap_px: float = np.inf
 ) -> float:
-    """The larger of the two length-weighted mean distances to the nearest segment."""
+    return max(nearest_lines(first, second, angle_weight, cap_px))
+
+
+def nearest_lines(
+    first: Array, second: Array, angle_weight: float, cap_px: float
+) -> tuple[float, float]:
+    """Each way, the length-weighted mean distance to the nearest segment."""
     if not len(first) or not len(second):
-        return cap_px
+        return cap_px, cap_px
     distances = np.minimum(segment_distances(first, second, angle_weight), cap_px)
-    return max(
+    return (
         _weighted_mean(distances.min(axis=1), lengths(first)),
         _weighted_mean(distances.min(axis=0), lengths(second)),
     )

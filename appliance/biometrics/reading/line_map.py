@@ -1,30 +1,24 @@
-"""The door's line edge map: Yasuda binarization, skeleton, line segments."""
+"""The door's line edge map: a ridge field's lines, binarized, thinned and made straight."""
 
-import cv2
 import numpy as np
 
-from appliance.biometrics.arrays import Array, Mask, Trace, blur, typical
-from appliance.biometrics.reading.binarize import yasuda
+from appliance.biometrics.arrays import Array, Mask, Trace, typical
+from appliance.biometrics.reading.ridges import line_image
 from appliance.biometrics.reading.segments import lengths, trace_segments
 from appliance.biometrics.reading.skeleton import remove_specks, thin
 
-MAX_SEGMENTS = 96
-SMOOTHING_PX = 0.9
-WINDOW_PX = 7
-DARK_BELOW = 170
-MIN_ISLAND_PX = 10
-VEIN_SHARE = 0.4
+MAX_SEGMENTS = 128
+VEIN_SHARE = 0.3
+MIN_ISLAND_PX = 4
 
 
-def line_map(responses: Array, mask: Mask, trace: Trace | None = None) -> Array:
-    """The longest segments, in field pixels."""
-    # Yasuda's method follows noise on grey levels, so it is given the strongest line response.
-    image = -blur(np.maximum.reduce(cv2.split(responses)), SMOOTHING_PX)
-    image = np.minimum(image, typical(image, mask, VEIN_SHARE))
-    binary = remove_specks(yasuda(image, WINDOW_PX, DARK_BELOW) & mask, MIN_ISLAND_PX)
+def line_map(field: Array, mask: Mask, trace: Trace | None = None) -> Array:
+    """The longest segments, in field pixels. The field is even, so one threshold serves it all."""
+    lines = line_image(field)
+    binary = remove_specks((lines > typical(lines, mask, 1 - VEIN_SHARE)) & mask, MIN_ISLAND_PX)
     skeleton = thin(binary)
-    segments = trace_segments(skeleton, tolerance_px=1.0, min_length_px=1.5)
+    segments = trace_segments(skeleton, tolerance_px=1.0, min_length_px=1.0)
     if trace:
-        trace("Yasuda binarization", binary)
+        trace("binarized lines", binary)
         trace("skeleton", skeleton)
     return segments[np.argsort(-lengths(segments), kind="stable")[:MAX_SEGMENTS]]

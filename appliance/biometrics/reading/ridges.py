@@ -15,7 +15,6 @@ from appliance.biometrics.arrays import (
     Array,
     Mask,
     blur,
-    depth_inside,
     halved,
     local_mean,
     typical,
@@ -23,7 +22,6 @@ from appliance.biometrics.arrays import (
 )
 from appliance.biometrics.finding.normalize import CROP_PX
 from appliance.biometrics.reading.relief import ACROSS, DOWN, RINGS, Relief
-from appliance.biometrics.reading.skin import Skin
 
 FIELD_PX = CROP_PX // 2
 DIRECTIONS = 8
@@ -36,12 +34,13 @@ GRAIN_PX = 10.0
 MEAN_PX = 6.0
 BOLD_PX = 12.0
 
-NOISE_DISTRUST = 30.0
+NOISE_DISTRUST = 6.0
 SPECTRUM_EVENING = 0.6
 GRAIN_EVENING = 0.9
 STRENGTH_FLOOR = 0.5
 COMPRESSION = 0.8
 BOLD_SHARE = 0.55
+BOLD_FLOOR = 0.3
 
 VEIN_RINGS = slice(3, 7)
 NOISE_RINGS = slice(20, 28)
@@ -66,21 +65,19 @@ def ridge_field(responses: Array, weight: Array) -> Array:
     return field
 
 
-def bold_places(relief: Relief, skin: Skin, mask: Mask) -> Mask:
-    """The deeper or sharper part of the field. A mark that escaped masking lies here."""
+def line_image(fields: Array) -> Array:
+    """One channel in place of two, high on a line, for a field or a stack of them."""
+    spectra = fft.rfft2(np.moveaxis(fields, -1, -3)) * _suited(fields.shape[-2])
+    return fft.irfft2(spectra.sum(axis=-3))
+
+
+def bold_places(relief: Relief, mask: Mask) -> Mask:
+    """The deeper part of the field. A mark that escaped masking lies here."""
     depth = blur(halved(relief.detail) ** 2, 1.0)
-    sharpness = blur(halved(skin.sharpness) ** 2, 0.7)
-    boldness = np.log(
-        depth / typical(depth, mask) + 0.5 * sharpness / typical(sharpness, mask) + 1e-3
-    )
+    boldness = np.log(depth / typical(depth, mask) + BOLD_FLOOR)
     # Contrast varies with the light across a hand, so each place is set against its surroundings.
     boldness -= local_mean(boldness * mask, mask.astype(np.float32), BOLD_PX / 2)
     return mask & (boldness > typical(boldness, mask, 1 - BOLD_SHARE))
-
-
-def line_depth(relief: Relief, mask: Mask) -> float:
-    """How dark the darkest lines are, in log intensity, away from the hand's outline."""
-    return typical(-halved(relief.detail), depth_inside(mask) > 3, 0.98)
 
 
 def field_picture(field: Array) -> Array:
@@ -111,6 +108,13 @@ def _peak_filter(relief: Relief) -> Array:
     """Damp whatever stands out of its ring of the spectrum: stripes, weave and banding."""
     smooth = fft.ifftshift(blur(fft.fftshift(relief.excess_power, axes=0), 1.5), axes=0)
     return (smooth + 0.1) ** -SPECTRUM_EVENING
+
+
+@cache
+def _suited(side_px: int) -> Array:
+    """A line's waves run across it, so each wave counts by how well a direction suits it."""
+    angles = np.arctan2(fft.fftfreq(side_px)[:, None], fft.rfftfreq(side_px))
+    return np.stack([np.cos(2 * angles), np.sin(2 * angles)]).astype(np.float32)
 
 
 @cache

@@ -1,4 +1,4 @@
-"""Error rates, the fusion's worth and the calibration's check, from raw scores."""
+"""Error rates, each score's own worth and the calibration's check, from raw scores."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from appliance.biometrics.arrays import Array
-from appliance.biometrics.matching.fusion import CALIBRATION, Calibration, fuse
-from appliance.lab.door.calibration import Pairs, fit
+from appliance.biometrics.matching.fusion import fuse, likeness
 from appliance.lab.door.tables import table
-from appliance.lab.door.trials import ALL_SHOTS, FOLDS, ONE_SHOT, Visits, raw_scores
+from appliance.lab.door.trials import ALL_SHOTS, ONE_SHOT, Visits, raw_scores
 from appliance.lab.metrics import Comparisons, intervals_by_person
 from appliance.lab.workers import Workers
 
@@ -27,15 +26,8 @@ class Trial:
     def title(self) -> str:
         return f"{self.visits.name}, {self.protocol}"
 
-    def pairs(self, fold: str) -> Pairs:
-        rows, columns, same = self.visits.select(self.protocol, fold)
-        raw = self.raw[np.ix_(rows, columns)]
-        read = ~np.isnan(raw[..., 0])
-        return raw[same & read], raw[~same & read]
-
-    def comparisons(self, calibration: Calibration, fold: str, doubt: bool = True) -> Comparisons:
-        scores = np.nan_to_num(fuse(self.raw * [1, 1, 1, doubt, 1], calibration), nan=-np.inf)
-        return self.visits.comparisons(self.protocol, scores, fold)
+    def comparisons(self, scores: Array, fold: str) -> Comparisons:
+        return self.visits.comparisons(self.protocol, np.nan_to_num(scores, nan=-np.inf), fold)
 
 
 def accuracy_tables(sets: Sequence[Visits], workers: Workers) -> Iterator[str]:
@@ -44,18 +36,16 @@ def accuracy_tables(sets: Sequence[Visits], workers: Workers) -> Iterator[str]:
         for visits in sets
         for protocol in (ONE_SHOT, ALL_SHOTS)
     ]
-    tuning = [trial.pairs("tuning") for trial in trials]
-    yield f"In use: {CALIBRATION}\nFitted to the tuning fold now: {fit(tuning)}\n"
     yield _error_rates(trials)
-    yield _fusion(trials, tuning)
+    yield _each_alone(trials)
     yield _calibration_check(trials)
 
 
 def _error_rates(trials: Sequence[Trial]) -> str:
     rows = []
     for trial in trials:
-        for fold in FOLDS:
-            found = trial.comparisons(CALIBRATION, fold)
+        for fold in ("check", "both"):
+            found = trial.comparisons(fuse(trial.raw), fold)
             eer, missed = float(found.curve.eer()), float(found.curve.fnmr_at(0))
             intervals = intervals_by_person(found, 0)
             rows.append(
@@ -72,26 +62,19 @@ def _error_rates(trials: Sequence[Trial]) -> str:
     return table("Error rates", header, rows)
 
 
-def _fusion(trials: Sequence[Trial], tuning: Sequence[Pairs]) -> str:
-    """Each variant is refitted on the tuning fold, and judged without the doubt check."""
-    variants: dict[str, tuple[int, ...]] = {"all three": (0, 1, 2)}
-    for index, name in enumerate(PARTS):
-        variants[f"{name} alone"] = (index,)
-    for index, name in enumerate(PARTS):
-        variants[f"without {name}"] = tuple({0, 1, 2} - {index})
+def _each_alone(trials: Sequence[Trial]) -> str:
     rows = []
-    for name, parts in variants.items():
-        calibration = fit(tuning, parts)
-        curves = [trial.comparisons(calibration, "both", doubt=False).curve for trial in trials]
+    for part, name in enumerate(PARTS):
+        curves = [trial.comparisons(trial.raw[..., part], "both").curve for trial in trials]
         rows.append([name, *(f"{c.eer():.2%} / {c.fnmr_at(0):.1%}" for c in curves)])
-    return table("Fusion: EER / missed", ["Scores", *(trial.title for trial in trials)], rows)
+    return table("Each score alone: EER / missed", ["Score", *(x.title for x in trials)], rows)
 
 
 def _calibration_check(trials: Sequence[Trial]) -> str:
-    """Strangers' pairs that the fit never saw, with no help from the doubt check."""
+    """Strangers' pairs that the fit never saw, with no help from the allowance for marks."""
     rows = []
     for trial in trials:
-        found = trial.comparisons(CALIBRATION, "both", doubt=False)
+        found = trial.comparisons(likeness(trial.raw), "both")
         unseen = found.impostor[(found.impostor_people % 2).any(axis=1)]
         cells = [f"{len(unseen) / 10**s:,.1f} / {(unseen >= s).sum():,}" for s in CHECKED_SCORES]
         rows.append([trial.title, f"{len(unseen):,}", *cells, f"{unseen.max():.1f}"])

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from appliance.biometrics.arrays import Array
 from appliance.biometrics.matching.decision import Decision
 from appliance.biometrics.matching.fusion import claim_threshold, search_threshold
 from appliance.biometrics.matching.gallery import Gallery
@@ -31,8 +32,12 @@ def enrol_set(visits: Visits, workers: Workers) -> Enrolled:
 def decide(
     probes: Sequence[Sample], gallery: Gallery, move: str = "as taken"
 ) -> list[Decision | Retry]:
-    scanned = (scan(MOVES[move](read_image(probe.path))) for probe in probes)
-    return [one if isinstance(one, Retry) else gallery.identify(one) for one in scanned]
+    return [decision_for(MOVES[move](read_image(probe.path)), gallery) for probe in probes]
+
+
+def decision_for(frame: Array, gallery: Gallery) -> Decision | Retry:
+    probe = scan(frame)
+    return probe if isinstance(probe, Retry) else gallery.identify(probe)
 
 
 def admitted(probe: Sample, decision: Decision | Retry) -> bool:
@@ -49,9 +54,14 @@ def admission_tables(sets: Sequence[Visits], workers: Workers) -> Iterator[str]:
             d for part in workers.map(f"{visits.name}: deciding", decide, jobs) for d in part
         ]
         tries = list(zip(visits.probes, decisions, strict=True))
+        got_in = {probe.identity for probe, decision in tries if admitted(probe, decision)}
         for fold in FOLDS:
             results = [admitted(*one) for one in tries if visits.in_fold(one[0], fold)]
-            first_tries.append([visits.name, fold, share(sum(results), len(results))])
+            hands = [h for h, (shot, *_) in visits.enrolment.items() if visits.in_fold(shot, fold)]
+            returning = {probe.identity for probe in visits.probes}.intersection(hands)
+            shut_out = {hand for hand in hands if not enrolled[hand]} | (returning - got_in)
+            counts = share(sum(results), len(results)), f"{len(shut_out)} of {len(hands)}"
+            first_tries.append([visits.name, fold, *counts])
         thresholds.append([visits.name, *_by_threshold(visits, gallery)])
         for size in (1, 5, len(enrolled) // 2, len(enrolled)):
             groups = [g for g in chunks(list(enrolled.items()), size) if len(g) == size][:2]
@@ -62,7 +72,8 @@ def admission_tables(sets: Sequence[Visits], workers: Workers) -> Iterator[str]:
                 for probe, decision in zip(visits.probes, part, strict=True)
             )
             strangers.append([visits.name, size, f"{len(small) * len(visits.probes):,}", wrong])
-    yield table("First try admitted, every hand enrolled", ["Set", "Fold", "Admitted"], first_tries)
+    header = ["Set", "Fold", "Admitted", "Hands that cannot enrol, or never get in"]
+    yield table("First try admitted, every hand enrolled", header, first_tries)
     sizes = [f"{size:,} hands" for size in GALLERY_SIZES]
     yield table("First try admitted, by threshold", ["Set", "ID + hand", *sizes], thresholds)
     header = ["Set", "Hands enrolled", "Tries", "Strangers admitted or wrong names"]

@@ -15,7 +15,7 @@ from appliance.biometrics.matching.fusion import fuse, search_threshold
 from appliance.biometrics.matching.poses import PosedProbe
 from appliance.biometrics.pipeline import extract, scan
 from appliance.biometrics.reading.ridges import FIELD_PX
-from appliance.biometrics.retry import Retry
+from appliance.biometrics.retry import ADVICE, Retry
 from appliance.biometrics.template import Template
 from appliance.lab.thesis.steps import normalization_steps
 from appliance.settings.recognition import Level
@@ -40,6 +40,8 @@ def draw_inspection(frames: Sequence[tuple[str, Array]]) -> tuple[Figure, list[s
             templates.append(template)
         gated = scan(frame)
         verdict = f"retry: {gated.advice}" if isinstance(gated, Retry) else f"usable ({gated.pose})"
+        if isinstance(gated, Template) and gated.seen.advice:
+            verdict += f", but {ADVICE[gated.seen.advice]}"
         findings.append(f"{name!r}: {verdict}")
         sections.append((findings[-1], pictures))
         if steps := normalization_steps(frame):
@@ -58,15 +60,15 @@ def _frame_with_square(frame: Array) -> Array:
     )
     crop = normalize(frame)
     if not isinstance(crop, Retry):
-        cv2.polylines(picture, [(crop.corners * scale).astype(np.int32)], True, ORANGE, 3)
+        cv2.polylines(picture, [(crop.square.corners * scale).astype(np.int32)], True, ORANGE, 3)
     return picture
 
 
 def _alignment(enrolled: Template, probe: Template) -> tuple[str, Pictures]:
     posed = PosedProbe(probe)
-    (cosine,), (pose,) = ica.search(posed, ica.encode([enrolled]))
-    aligned = align(posed, pose, enrolled.field.astype(np.float32))
-    scores = compare(posed, enrolled, cosine, pose)
+    (found,) = ica.search(posed, ica.encode([enrolled]))
+    aligned = align(posed, found.pose, enrolled.field.astype(np.float32))
+    scores = compare(posed, enrolled, found)
     parts = ", ".join(f"{name} {value:.2f}" for name, value in scores.by_name().items())
     needed = search_threshold(Level.STANDARD, 1)
     enrolled_lines = _lines(enrolled.segments, ORANGE)

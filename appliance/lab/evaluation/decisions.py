@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from appliance.biometrics.matching.decision import Decision, Outcome
 from appliance.biometrics.matching.gallery import Gallery
 from appliance.biometrics.pipeline import scan
-from appliance.biometrics.retry import Retry
+from appliance.biometrics.retry import ADVICE, Retry
 from appliance.biometrics.template import Template
 from appliance.images import UnreadableImageError, read_image
 from appliance.lab.dataset import Sample
@@ -78,6 +78,8 @@ def _scan(probe: Sample) -> Template | str:
 
 
 def _outcome(decision: Decision, who: str, identity: str) -> str:
+    if decision.advice:
+        return f"asked again: {ADVICE[decision.advice]}"
     if decision.outcome is not Outcome.MATCH:
         return "asked for an ID" if decision.outcome is Outcome.NEEDS_ID else "refused"
     misnamed = who == MEMBERS and decision.person_id != identity

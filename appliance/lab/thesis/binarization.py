@@ -7,23 +7,16 @@ import numpy as np
 from scipy import ndimage
 from skimage.filters import threshold_niblack, threshold_otsu
 
-from appliance.biometrics.reading import binarize
 from appliance.biometrics.reading.skeleton import remove_specks, thin
 from appliance.lab.thesis.region import Region
+from appliance.lab.thesis.yasuda import yasuda
 
 BERNSEN_WINDOW_PX = 31
 BERNSEN_MIN_CONTRAST = 15
 LOCAL_WINDOW_PX = 15
 NIBLACK_K = -0.2
 WANG_OFFSET = 2
-# The thesis gives none of these three; they were chosen on real hands.
-YASUDA_WINDOW_PX = 31
-YASUDA_DARK_BELOW = 200
-MIN_VEIN_AREA_PX = 60
-
-
-def yasuda(image: np.ndarray) -> np.ndarray:
-    return binarize.yasuda(image, YASUDA_WINDOW_PX, dark_below=YASUDA_DARK_BELOW)
+MIN_VEIN_AREA_PX = 60  # The thesis gives none; this was chosen on real hands.
 
 
 def bernsen(image: np.ndarray) -> np.ndarray:

@@ -59,8 +59,8 @@ def _middle_of_crop(frame: np.ndarray) -> np.ndarray | None:
     crop = normalize(frame)
     if isinstance(crop, Retry):
         return None
-    middle = crop.corners.mean(axis=0)
-    return middle - CROP_SHARE * (crop.corners - middle)
+    middle = crop.square.centre
+    return middle - CROP_SHARE * (crop.square.corners - middle)
 
 
 def working_copy(frame: np.ndarray) -> tuple[np.ndarray, float]:

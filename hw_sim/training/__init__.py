@@ -1,0 +1,1 @@
+"""Train the networks that find a hand and its skin."""
