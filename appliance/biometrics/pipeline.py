@@ -4,8 +4,16 @@ from dataclasses import dataclass, replace
 
 from appliance.biometrics.arrays import Array, Trace, halved, typical
 from appliance.biometrics.finding.normalize import Crop, normalize
+from appliance.biometrics.fitted import fitted
 from appliance.biometrics.reading.hair import without_hair
-from appliance.biometrics.reading.quality import Signs, assess, measure
+from appliance.biometrics.reading.quality import (
+    LIKELY,
+    WORTH_COMPARING,
+    Signs,
+    assess,
+    measure,
+    worth_enrolling,
+)
 from appliance.biometrics.reading.relief import Relief
 from appliance.biometrics.reading.ridges import (
     bold_places,
@@ -17,10 +25,6 @@ from appliance.biometrics.reading.skin import Skin, find_skin
 from appliance.biometrics.retry import Hint, Retry
 from appliance.biometrics.template import Seen, Template
 
-# Each is a chance that the crop matches its owner's template.
-WORTH_COMPARING = 0.03
-WORTH_ENROLLING = 0.3
-LIKELY = 0.65
 # A hand is nearer the lights than what lies behind it. A patch of a photograph is not.
 MAX_BACKGROUND = 0.65
 
@@ -49,9 +53,9 @@ def gate(reading: Reading, *, enrolling: bool) -> Template | Retry:
     chance, hint, badly_placed = assess(reading.signs, reading.crop, reading.skin)
     if enrolling and not reading.crop.confirmed:
         return Retry(hint if badly_placed else Hint.NO_HAND, chance)
-    # A poor template troubles its owner at every visit, but faint veins are theirs to keep.
-    needed = (LIKELY if badly_placed else WORTH_ENROLLING) if enrolling else WORTH_COMPARING
-    if chance < needed:
+    if chance < WORTH_COMPARING or (
+        enrolling and not worth_enrolling(reading.signs, fitted("quality"))
+    ):
         return Retry(hint, chance)
     advice = None
     if badly_placed or chance < LIKELY:

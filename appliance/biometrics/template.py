@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -71,6 +71,11 @@ class Template:
         chance = float(np.clip(chance_likeness(steps, mask), *_CHANCE_RANGE))
         segments = line_map(steps, mask, trace)
         return cls(steps.astype(np.int8), mask, bold, segments.astype(np.uint8), pose, chance)
+
+    def redrawn(self) -> "Template":
+        """With today's line edge map, whichever release stored it."""
+        segments = line_map(self.field.astype(np.float32), self.mask)
+        return replace(self, segments=segments.astype(np.uint8))
 
     def to_bytes(self) -> bytes:
         header = _HEADER.pack(

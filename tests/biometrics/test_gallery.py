@@ -126,7 +126,7 @@ def test_each_method_counts(name):
 def test_the_evidence_of_a_mark_shuts_the_door_without_a_cliff():
     owner = owners_scores()
     marked = owner._replace(between_lines=0.05, worst_third=-0.1, on_suspect_skin=2)
-    scores = fuse(np.linspace(owner, marked, 101))
+    scores = fuse(np.linspace(owner, marked, 201))
     assert scores[0] > 9
     assert scores[-1] < claim_threshold(Level.STANDARD)
     assert np.abs(np.diff(scores)).max() < 0.4

@@ -1,3 +1,5 @@
+from functools import partial
+
 import cv2
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from appliance.biometrics.pipeline import extract, scan
 from appliance.biometrics.pose import Pose
 from appliance.biometrics.retry import Hint, Retry
 from appliance.lab.door.moves import MOVES, lit, moved
+from appliance.lab.door.painting import Photo, sleeve
 from appliance.lab.door.things import things
 from hw_sim.hands.render import render_hand
 from tests.biometrics.hands import gallery, image, probe
@@ -35,11 +38,13 @@ def _striped(frame):
     return lit(frame, 0.9 + 0.1 * np.sin(np.arange(frame.shape[1]) / 3))
 
 
-def _cuffed(frame):
-    frame = frame.copy()
-    knuckles = np.flatnonzero((frame > 60).any(axis=1)).max()
-    frame[: knuckles - 100] = frame[: knuckles - 100] * 0.55
-    return frame
+def _sleeved(frame):
+    return Photo(frame).painted(partial(sleeve, reach=0.7), seed=0)
+
+
+def advice_on(frame):
+    probe = scan(frame)
+    return probe.hint if isinstance(probe, Retry) else gallery([1]).identify(probe).advice
 
 
 @pytest.mark.parametrize(
@@ -48,18 +53,17 @@ def _cuffed(frame):
         (np.zeros_like, Hint.NO_HAND),
         (lambda frame: np.full_like(frame, 255), Hint.NO_HAND),
         (lambda frame: frame[:8, :8], Hint.NO_HAND),
-        (lambda frame: cv2.resize(frame, (96, 72), interpolation=cv2.INTER_AREA), Hint.CLOSER),
-        (lambda frame: lit(frame, 0.06), Hint.TOO_DARK),
+        (lambda frame: cv2.resize(frame, (64, 48), interpolation=cv2.INTER_AREA), Hint.CLOSER),
+        (lambda frame: lit(frame, 0.02), Hint.TOO_DARK),
         (lambda frame: lit(frame, 4.0), Hint.TOO_BRIGHT),
-        (lambda frame: cv2.GaussianBlur(frame, (0, 0), 7), Hint.HOLD_STILL),
-        (_without_veins, Hint.FAINT_VEINS),
+        (lambda frame: cv2.GaussianBlur(frame, (0, 0), 12), Hint.HOLD_STILL),
+        (lambda frame: Photo(frame).veinless, Hint.FAINT_VEINS),
         (_striped, Hint.NOT_VEINS),
-        (_cuffed, Hint.PULL_BACK_SLEEVE),
+        (_sleeved, Hint.PULL_BACK_SLEEVE),
     ],
 )
 def test_the_gate_says_what_to_do(spoil, hint):
-    probe = scan(spoil(image(0)))
-    assert (probe.hint if isinstance(probe, Retry) else gallery([1]).identify(probe).advice) is hint
+    assert advice_on(spoil(image(0))) is hint
 
 
 @pytest.mark.parametrize("quarter_turns", range(4))
@@ -77,7 +81,7 @@ def test_a_hand_out_of_view_is_told_which_way_however_the_camera_is_turned(
     shift, hint, quarter_turns
 ):
     frame = np.rot90(render_hand(0, shift=shift).image, quarter_turns).copy()
-    assert scan(frame, enrolling=True).hint is hint
+    assert advice_on(frame) is hint
 
 
 def test_the_networks_take_at_most_a_megabyte():

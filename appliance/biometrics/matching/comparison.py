@@ -19,9 +19,9 @@ from appliance.biometrics.pose import Pose
 from appliance.biometrics.reading.ridges import FIELD_PX
 from appliance.biometrics.template import Template
 
-LEM_ANGLE_WEIGHT = 1.5
-LEM_CAP_PX = 3.0
-STRANGERS_LEM = 0.24
+LEM_ANGLE_WEIGHT = 1.8
+LEM_CAP_PX = 2.5
+STRANGERS_LEM = 0.19
 
 
 class Scores(NamedTuple):

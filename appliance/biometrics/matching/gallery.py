@@ -19,9 +19,12 @@ from appliance.settings.recognition import Level
 
 SHORTLIST_BASE = 12
 HANDS_A_SHORTLIST_PLACE = 200
-MOST_ALIGNED = 6
-HOPELESS_COSINE = 0.26
-"""A hand that ICA puts below this is aligned only if it is the best."""
+MOST_ALIGNED = 8
+HOPEFUL_COSINE = 0.28
+# Until a hand matches, some with a lower cosine are aligned too. Such a match is a weak one, so
+# fewer are tried in a large gallery, whose threshold it would miss.
+FEWEST_LONG_SHOTS = 2
+HANDS_A_LONG_SHOT_LESS = 100
 _ENCODING_BATCH = 128
 _OTHER_POSE = {Pose.FIST: Hint.OPEN_THE_HAND, Pose.OPEN: Hint.MAKE_A_FIST}
 
@@ -31,6 +34,8 @@ class _Hand(NamedTuple):
     person_id: str
     template: bytes
     pose: Pose
+    redrawn: bool = False
+    """Its line edge map is drawn anew when it is first compared, which spares the start."""
 
 
 class Candidate(NamedTuple):
@@ -109,8 +114,14 @@ class Gallery:
         """The hands that ICA ranks highest, compared in full, best first."""
         posed = PosedProbe(probe)
         found = ica.search(posed, self._encoded(), shortlist_length(len(self)))
-        hopeful = [one for one in found[1:MOST_ALIGNED] if one.cosine >= HOPELESS_COSINE]
-        return self._ranked(posed, found[:1] + hopeful)
+        enough, candidates = claim_threshold(self.level), list[Candidate]()
+        long_shots = max(FEWEST_LONG_SHOTS, MOST_ALIGNED - len(self) // HANDS_A_LONG_SHOT_LESS)
+        for rank, one in enumerate(found[:MOST_ALIGNED]):
+            matched = any(candidate.score >= enough for candidate in candidates)
+            if one.cosine < HOPEFUL_COSINE and (matched or rank >= long_shots):
+                break
+            candidates += self._ranked(posed, [one])
+        return sorted(candidates, reverse=True)
 
     def candidates(self, probe: Template) -> list[Candidate]:
         """Every hand compared in full, best first."""
@@ -121,6 +132,9 @@ class Gallery:
         candidates = []
         for one in found:
             hand = self._hands[one.row]
+            if not hand.redrawn:
+                template = Template.from_bytes(hand.template).redrawn().to_bytes()
+                hand = self._hands[one.row] = hand._replace(template=template, redrawn=True)
             parts = compare(probe, Template.from_bytes(hand.template), one)
             candidates.append(Candidate(float(fuse(parts)), hand.hand_id, hand.person_id, parts))
         return sorted(candidates, reverse=True)

@@ -15,9 +15,23 @@ from appliance.biometrics.reading.relief import Relief
 from appliance.biometrics.reading.skin import Skin
 from appliance.biometrics.retry import Hint
 
+# Chances that a crop matches its owner's template.
+WORTH_COMPARING = 0.03
+LIKELY = 0.65
 # Beyond these, more pixels and more light no longer help.
 AMPLE_SIDE_PX = 64
 AMPLE_LEVEL = 100
+# With its veins gone a fist can still match by its tendons and knuckles, which must not admit it.
+# The smoothest and the faintest real hands have about one and a half times these.
+MIN_SHARPNESS = 0.025
+MIN_CONTRAST = 0.002
+PLAIN_FAULTS = {
+    Hint.TOO_BRIGHT: ("unclipped", 0.1),
+    Hint.TOO_DARK: ("light", 0.15),
+    Hint.CLOSER: ("size", 0.7),
+}
+"""Below these the other signs mislead, so the advice names the fault itself. It refuses nothing."""
+_HALVING = math.log(2)
 
 
 class Signs(NamedTuple):
@@ -33,6 +47,9 @@ class Signs(NamedTuple):
     contrast_to_noise: float
     sharpness: float
     """The power of waves as narrow as a vein, over that of wide ones."""
+
+
+_FIRST_OF_CLARITY = Signs._fields.index("size")
 
 
 class Assessment(NamedTuple):
@@ -51,7 +68,7 @@ def measure(crop: Crop, skin: Skin, relief: Relief) -> Signs:
     noise = relief.height - cv2.GaussianBlur(relief.height, (5, 5), 0.8)
     shares = (
         crop.in_view.mean(),
-        (np.count_nonzero(skin.bare) + 1) / unclipped_px,
+        (np.count_nonzero(skin.bare | skin.clipped) + 1) / hand_px,
         unclipped_px / hand_px,
         min(crop.square.side_px / AMPLE_SIDE_PX, 1),
         min(typical(crop.pixels, skin.hand) / AMPLE_LEVEL, 1),
@@ -68,7 +85,16 @@ def shortfalls(signs: ArrayLike, usual: ArrayLike) -> Array:
 
 
 def chance_of_match(signs: ArrayLike, model: Model) -> Array:
-    return expit(model["log_odds"] - _costs(signs, model).sum(axis=-1))
+    """0 for a crop that it would be unsafe to compare."""
+    named = Signs(*np.transpose(signs))
+    safe = (named.sharpness >= math.log(MIN_SHARPNESS)) & (named.contrast >= math.log(MIN_CONTRAST))
+    return safe * expit(model["log_odds"] - _costs(signs, model).sum(axis=-1))
+
+
+def worth_enrolling(signs: ArrayLike, model: Model) -> Array:
+    """A badly placed shot troubles its owner at every visit. Faint veins are theirs to keep."""
+    if_clear = expit(model["log_odds"] - _costs(signs, model)[..., :_FIRST_OF_CLARITY].sum(axis=-1))
+    return (if_clear >= LIKELY) & (chance_of_match(signs, model) >= WORTH_COMPARING)
 
 
 def _costs(signs: ArrayLike, model: Model) -> Array:
@@ -77,30 +103,34 @@ def _costs(signs: ArrayLike, model: Model) -> Array:
 
 def assess(signs: Signs, crop: Crop, skin: Skin) -> Assessment:
     model = fitted("quality")
+    chance = float(chance_of_match(signs, model))
+    for hint, (sign, least) in PLAIN_FAULTS.items():
+        if getattr(signs, sign) < math.log(least):
+            return Assessment(chance, hint, badly_placed=True)
     costs, lacking = Signs(*_costs(signs, model)), Signs(*shortfalls(signs, model["usual"]))
     # Veins fade in a small, dark or blurred picture, and then that is what needs mending.
     _, why_faint = max(
         (lacking.size, Hint.CLOSER),
         (lacking.light, Hint.TOO_DARK),
-        (lacking.sharpness, Hint.HOLD_STILL),
-        (math.log(2), Hint.FAINT_VEINS),
+        (lacking.sharpness - lacking.contrast, Hint.HOLD_STILL),
+        (_HALVING, Hint.FAINT_VEINS),
     )
     cost, hint = max(
-        (costs.in_view, way_into_view(crop)),
+        # The network may take a cut edge for the hand's own, and so see too much of it in view.
+        (max(costs.in_view, len(crop.cut_off) > 0), way_into_view(crop)),
         (costs.uncovered, what_to_uncover(skin)),
         (costs.unclipped, Hint.TOO_BRIGHT),
-        (sum(costs[Signs._fields.index("size") :]), why_faint),
+        (sum(costs[_FIRST_OF_CLARITY:]), why_faint),
     )
-    mendable = cost > math.log(2) and hint not in (Hint.FAINT_VEINS, Hint.HOLD_STILL)
-    return Assessment(float(chance_of_match(signs, model)), hint, mendable)
+    its_own = hint in (Hint.FAINT_VEINS, Hint.HOLD_STILL)
+    return Assessment(chance, hint, badly_placed=bool(cost > _HALVING and not its_own))
 
 
 def way_into_view(crop: Crop) -> Hint:
     """Left and right are the person's, who sees the crop the other way up."""
-    rows, columns = np.nonzero(~crop.in_view[::4, ::4])
-    if not len(rows):
-        return Hint.FARTHER_AWAY
-    right, forward = (4 * places.mean() / CROP_PX - 0.5 for places in (columns, rows))
+    unseen = (np.argwhere(~crop.in_view[2::4, 2::4])[:, ::-1] + 0.5) * 4 / CROP_PX - 0.5
+    places = crop.cut_off if len(crop.cut_off) > len(unseen) else unseen
+    right, forward = places.sum(axis=0) / max(len(places), 1)
     if max(abs(right), abs(forward)) < 0.1:
         return Hint.FARTHER_AWAY
     if min(abs(right), abs(forward)) > 0.7 * max(abs(right), abs(forward)):

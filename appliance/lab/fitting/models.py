@@ -18,7 +18,7 @@ from appliance.lab.fitting.examples import PLAIN, Pair
 from appliance.settings.recognition import Level
 
 LIKENESS_SCORES = ("ridge", "ica", "lem", "worst_third", "middle_third")
-REGULARIZATION = 0.01
+REGULARIZATION = 0.3
 # Below this ridge score nothing tells an owner from a stranger: the crop was hopeless.
 HOPELESS_RIDGE = 0.2
 PLAIN_OWNER_WEIGHT = 4

@@ -8,8 +8,7 @@ import numpy as np
 from appliance.biometrics.arrays import Array
 from appliance.biometrics.matching.comparison import Scores
 from appliance.biometrics.matching.fusion import fuse, search_threshold
-from appliance.biometrics.pipeline import WORTH_COMPARING, WORTH_ENROLLING
-from appliance.biometrics.reading.quality import chance_of_match
+from appliance.biometrics.reading.quality import WORTH_COMPARING, chance_of_match, worth_enrolling
 from appliance.lab.door.tables import table
 from appliance.lab.fitting.examples import PLAIN, Pair
 from appliance.lab.fitting.models import fit_fusion, fit_quality
@@ -34,15 +33,16 @@ class LeftOut:
 
     @classmethod
     def by(cls, groups: Array, examples: Array, without: Collection[str] = ()) -> "LeftOut":
-        scores, chances = np.zeros((2, len(examples)))
+        scores, chances, enrollable = np.zeros((3, len(examples)))
         for group in np.unique(groups):
             left_out, others = groups == group, examples[groups != group]
             fusion = fit_fusion(others, without)
             scores[left_out] = fuse(examples["scores"][left_out], fusion)
             quality = fit_quality(others, fusion)
             chances[left_out] = chance_of_match(examples["signs"][left_out], quality)
+            enrollable[left_out] = worth_enrolling(examples["signs"][left_out], quality)
         admitted = (scores >= search_threshold(Level.STANDARD, 1)) & (chances >= WORTH_COMPARING)
-        return cls(examples, admitted, chances >= WORTH_ENROLLING)
+        return cls(examples, admitted, enrollable > 0)
 
     def cells(self, camera: str) -> list[str]:
         pair, own = self.examples["pair"], self.examples["camera"] == camera
