@@ -14,7 +14,7 @@ from appliance.biometrics.finding.silhouette import find_silhouette
 from appliance.biometrics.finding.square import Square
 from appliance.biometrics.pose import Pose
 from appliance.biometrics.retry import Retry
-from hw_sim.hands.varied import varied_hand
+from hw_sim.hands.varied import WRIST_PX, varied_hand
 from hw_sim.training.textures import Random, any_texture, fractal
 
 SHEET_PX = 384
@@ -25,6 +25,7 @@ SKIN_LEVEL = 170
 FIRST_PERSON = 2_000_000
 SHAPES = (Shape.FIST,) * 4 + (Shape.SPREAD,) * 2 + (Shape.FINGERS_TOGETHER,)
 _DOWN = np.array([0.0, 1.0])
+_ROUGH = Square(np.array(WRIST_PX, float), _DOWN, side_px=130)
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def synthetic_cutouts(seed: int, numbers: Sequence[int]) -> list[Cutout]:
         plain, shown = find_silhouette(hand.plain), find_silhouette(200 * hand.image)
         if isinstance(plain, Retry) or isinstance(shown, Retry):
             continue
-        square = place(plain, Pose.FIST if shape is Shape.FIST else Pose.OPEN, _DOWN)
+        square = place(plain, Pose.FIST if shape is Shape.FIST else Pose.OPEN, _ROUGH)
         if square and square.forward @ _DOWN > 0.85 and 85 < square.side_px < 170:
             readable = (plain if shape is Shape.FIST else shown).mask
             cutouts.append(Cutout(shape, _sheets(hand.image, hand.solid, readable, square)))

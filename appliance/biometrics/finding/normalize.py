@@ -70,7 +70,7 @@ def _from_outline(pyramid: Pyramid, rough: Square, pose: Pose) -> tuple[Square |
     silhouette = find_silhouette(pyramid.level(0), pyramid)
     if isinstance(silhouette, Retry):
         return None, np.empty((0, 2))
-    square, cut_off = place(silhouette, pose, rough.forward), _cut_off(silhouette, rough)
+    square, cut_off = place(silhouette, pose, rough), _cut_off(silhouette, rough)
     leeway = CUT_OUTLINE_LEEWAY if len(cut_off) else OUTLINE_LEEWAY
     return square if square and square.distance(rough) < leeway else None, cut_off
 

@@ -22,14 +22,15 @@ MAX_TURNS = 4
 LEVEL_SLOPE = 0.015
 
 
-def place(silhouette: Silhouette, pose: Pose, forward: Array) -> Square | None:
-    """The square in the frame's pixels, given roughly where the knuckles point.
+def place(silhouette: Silhouette, pose: Pose, rough: Square) -> Square | None:
+    """The square in the frame's pixels, given roughly where it lies.
 
     None for an open hand whose fingers cannot be told apart.
     """
+    rough = rough.magnified(1 / silhouette.reduction)
     if pose is Pose.FIST:
-        return _place_fist(silhouette, forward).magnified(silhouette.reduction)
-    if (valleys := find_valleys(silhouette)) is None:
+        return _place_fist(silhouette, rough.forward).magnified(silhouette.reduction)
+    if (valleys := find_valleys(silhouette, rough)) is None:
         return None
     return _place_open_hand(silhouette, valleys).magnified(silhouette.reduction)
 

@@ -5,6 +5,7 @@ import numpy as np
 
 from appliance.biometrics.arrays import Array, Mask, disc
 from appliance.biometrics.finding.silhouette import Silhouette, largest_contour
+from appliance.biometrics.finding.square import Square
 
 # A valley's walls are followed for this share of the square root of the hand's area.
 WALL_LENGTH = 0.2
@@ -13,13 +14,16 @@ MAX_SPLAY_DEG = 80
 CREASE_BRIGHTNESS = 0.78
 
 
-def find_valleys(silhouette: Silhouette) -> Array | None:
-    """Return three (x, y) in order along the outline, or None for a fist."""
+def find_valleys(silhouette: Silhouette, rough: Square) -> Array | None:
+    """Three (x, y) in order along the outline, if there are three."""
     size = float(np.sqrt(np.count_nonzero(silhouette.mask)))
     wall = round(WALL_LENGTH * size)
     if not len(_notches(silhouette.contour, wall)[0]):
         return None
     floors, directions = _notches(largest_contour(_with_fingers_parted(silhouette)), wall)
+    # The knitting of a sleeve has notches too.
+    ahead = (floors.reshape(-1, 2) - rough.centre) @ rough.forward > -rough.side_px / 2
+    floors, directions = floors[ahead], directions[ahead]
     best, best_span = None, 0.9 * size
     for first in range(len(floors) if len(floors) >= 3 else 0):
         trio = np.arange(first, first + 3) % len(floors)

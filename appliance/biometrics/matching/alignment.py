@@ -16,9 +16,14 @@ REACH_PX = 4
 VOTE_SOFTNESS = 0.2
 # How far a block listens to its neighbours, in blocks.
 STIFF, SUPPLE = 2.2, 1.2
-# Further passes are made only for a pair that is already this alike: most strangers stop after
-# one, and none comes near the supple ones, which would flatter it.
-REFINEMENTS = ((0.17, (STIFF, STIFF)), (0.4, (SUPPLE, SUPPLE)))
+# Further passes are made for a pair whose cosine is in their range. One hand's shots settle in
+# place, while a stranger's blocks wander and lose what luck gave them. No stranger comes near the
+# supple passes, which would flatter it.
+REFINEMENTS = (
+    ((0.14, 1), (STIFF,) * 3),
+    ((0.17, 0.4), (STIFF,) * 6),
+    ((0.4, 1), (SUPPLE,) * 2),
+)
 
 _SPAN = 2 * REACH_PX + 1
 _WINDOW_PX = FIELD_PX + 2 * REACH_PX
@@ -54,11 +59,10 @@ def align(probe: PosedProbe, pose: int, field: Array) -> Aligned:
     window = canvas[top : top + _WINDOW_PX, left : left + _WINDOW_PX]
     flow = _voted_flow(window, field, _VOTES[STIFF], origin)
     bent = cv2.remap(canvas, _PIXELS + flow, None, cv2.INTER_LINEAR)
-    for min_cosine, widths in REFINEMENTS:
-        if np.vdot(bent, field) <= min_cosine * np.sqrt(
-            np.vdot(bent, bent) * np.vdot(field, field)
-        ):
-            break
+    for (least, most), widths in REFINEMENTS:
+        cosine = np.vdot(bent, field) / np.sqrt(np.vdot(bent, bent) * np.vdot(field, field) + 1)
+        if not least < cosine <= most:
+            continue
         for width in widths:
             wider = cv2.copyMakeBorder(flow, *(REACH_PX,) * 4, cv2.BORDER_REPLICATE)
             window = cv2.remap(canvas, _WINDOW_PIXELS + wider, None, cv2.INTER_LINEAR)

@@ -20,7 +20,7 @@ from appliance.settings.recognition import Level
 LIKENESS_SCORES = ("ridge", "ica", "lem", "worst_third", "middle_third")
 REGULARIZATION = 0.3
 # Below this ridge score nothing tells an owner from a stranger: the crop was hopeless.
-HOPELESS_RIDGE = 0.2
+HOPELESS_RIDGE = 0.18
 PLAIN_OWNER_WEIGHT = 4
 # An owner with ink that escaped masking looks too much like a stranger with the same.
 INKS = ("soft drawing", "faded drawing", "pen", "tattoo", "dirt", "scratch", "banding", "stripes")
