@@ -14,8 +14,9 @@ import click
     required=True,
     help="The folder to write the models to.",
 )
-def command(folders: tuple[Path, ...], out: Path) -> None:
-    """Fit the fusion and the quality gate on the tuning fold of data sets, one folder a camera.
+@click.option("--tuning-only", is_flag=True, help="Leave the check fold out, to measure on it.")
+def command(folders: tuple[Path, ...], out: Path, tuning_only: bool) -> None:
+    """Fit the fusion and the quality gate on data sets, one folder a camera.
 
     Also prints how they do with each fold, and each camera, left out.
     """
@@ -30,9 +31,9 @@ def command(folders: tuple[Path, ...], out: Path) -> None:
     sets = [Visits.read(folder) for folder in folders]
     out.mkdir(parents=True, exist_ok=True)
     examples = np.concatenate([collect(visits, Workers()) for visits in sets])
-    tuning = examples[examples["people"][:, 0] % 2 == 0]
-    fusion = fit_fusion(tuning)
-    for name, model in (("fusion", fusion), ("quality", fit_quality(tuning, fusion))):
+    used = examples[examples["people"][:, 0] % 2 == 0] if tuning_only else examples
+    fusion = fit_fusion(used)
+    for name, model in (("fusion", fusion), ("quality", fit_quality(used, fusion))):
         (out / f"{name}.json").write_text(json.dumps(model, indent=1) + "\n")
     for text in validation_tables(examples):
         click.echo(text)

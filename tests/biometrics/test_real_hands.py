@@ -23,7 +23,7 @@ from appliance.lab.door.trials import ALL_SHOTS, Visits, raw_scores
 from appliance.lab.door.troubles import MISPLACEMENTS, TROUBLES, VARIATIONS
 from appliance.lab.workers import Workers
 
-FIRST_TRY_TARGETS = {"fist": 0.995, "open": 0.95}
+FIRST_TRY_TARGETS = {"fist": 0.995, "open": 0.96}
 
 
 @pytest.fixture(scope="module", params=FIRST_TRY_TARGETS)

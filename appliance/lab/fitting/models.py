@@ -55,7 +55,7 @@ def _against_strangers(owners: Array, strangers: Array, used: Collection[str]) -
     for pose in Pose:
         own = (strangers[:, -1] > 0) == (pose is Pose.OPEN)
         own = log_odds[own] if own.mean() > 0.05 else log_odds
-        model[pose] = _tail(own, np.full(len(own), 1 / len(own)), 1e-2)
+        model[pose] = _cautious_tail(own)
     return _rounded(model)
 
 
@@ -117,11 +117,20 @@ def _is_marked_owner(examples: Array) -> Array:
     return (examples["pair"] == Pair.OWNER) & np.char.startswith(examples["change"], "shared")
 
 
-def _tail(log_odds: Array, shares: Array, rate: float) -> tuple[float, float]:
-    """-log10 of the share that scores higher, as a line through `rate` and a tenth of it.
+def _cautious_tail(log_odds: Array) -> tuple[float, float]:
+    """The steepest line from the 99th percentile that flatters none of the strangers beyond it.
 
-    Measured tails fall ever faster beyond them, so the fit errs towards refusing.
+    A few strangers' alignments settle as an owner's would, so the tail is heavier than it starts.
     """
+    highest = np.sort(log_odds)[::-1][: len(log_odds) // 100]
+    rarity = -np.log10(np.arange(1, len(highest) + 1) / len(log_odds))
+    far = slice(len(highest) // 10 + 1)
+    slope = np.min((rarity[far] - rarity[-1]) / (highest[far] - highest[-1]))
+    return rarity[-1] - slope * highest[-1], slope
+
+
+def _tail(log_odds: Array, shares: Array, rate: float) -> tuple[float, float]:
+    """-log10 of the share that scores higher, as a line through `rate` and a tenth of it."""
     order = np.argsort(-log_odds)
     start, tenth = np.interp((rate, rate / 10), shares[order].cumsum(), log_odds[order])
     slope = 1 / (tenth - start)
