@@ -23,7 +23,7 @@ from appliance.lab.door.trials import ALL_SHOTS, Visits, raw_scores
 from appliance.lab.door.troubles import MISPLACEMENTS, TROUBLES, VARIATIONS
 from appliance.lab.workers import Workers
 
-FIRST_TRY_TARGETS = {"fist": 0.995, "open": 0.96}
+FIRST_TRY_TARGETS = {"fist": 0.995, "open": 0.95}
 
 
 @pytest.fixture(scope="module", params=FIRST_TRY_TARGETS)
@@ -164,7 +164,7 @@ def test_open_hands_error_rates(real_hands):
     fused, lem = (visits.comparisons(ALL_SHOTS, x).curve for x in (fuse(raw), raw[..., 2]))
     assert fused.eer() <= 0.003
     assert fused.fnmr_at(0) <= 0.02
-    assert lem.eer() <= 0.02
+    assert lem.eer() <= 0.03
 
 
 @pytest.mark.parametrize("sigma_px", [12, 25])

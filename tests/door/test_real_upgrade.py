@@ -23,7 +23,7 @@ def old(first_release, real_hands, tmp_path_factory):
             for person, visits in list(visits_by_person(real_hands / pose).items())[:count]:
                 door.admin("person", "add", who := f"{pose}{person}", "Pat")
                 door.enrol(who, [read_image(path) for path in visits[1]])
-                probes[who] = read_image(visits[2][0])
+                probes[who] = read_image(visits[max(visits)][0])
         admits_just(door, probes, set(probes))
         secret = door.admin("backup", "now", folder / "door.vgb")["recovery_secret"]
         suspended, erased, *rest = probes
