@@ -22,6 +22,7 @@ from appliance.biometrics.reading.ridges import (
     ridge_field,
 )
 from appliance.biometrics.reading.skin import Skin, find_skin
+from appliance.biometrics.reading.weave import MAX_PERIODICITY, periodicity
 from appliance.biometrics.retry import Hint, Retry
 from appliance.biometrics.template import Seen, Template
 
@@ -33,6 +34,7 @@ MAX_BACKGROUND = 0.65
 class Reading:
     template: Template
     signs: Signs
+    periodicity: float
     crop: Crop
     skin: Skin
 
@@ -51,6 +53,8 @@ def extract(frame: Array, trace: Trace | None = None) -> Template | Retry:
 
 def gate(reading: Reading, *, enrolling: bool) -> Template | Retry:
     chance, hint, badly_placed = assess(reading.signs, reading.crop, reading.skin)
+    if reading.periodicity > MAX_PERIODICITY:
+        return Retry(hint if badly_placed else Hint.NOT_VEINS, reading.periodicity)
     if enrolling and not reading.crop.confirmed:
         return Retry(hint if badly_placed else Hint.NO_HAND, chance)
     if chance < WORTH_COMPARING or (
@@ -85,7 +89,7 @@ def read(frame: Array, trace: Trace | None = None) -> Reading | Retry:
     template = Template.quantised(field, mask, bold_places(relief, mask), crop.pose, trace)
     signs = measure(crop, skin, relief)
     seen = Seen(skin.suspicion, (signs.contrast, signs.contrast_to_noise, signs.sharpness))
-    return Reading(replace(template, seen=seen), signs, crop, skin)
+    return Reading(replace(template, seen=seen), signs, periodicity(relief), crop, skin)
 
 
 def _background_share(crop: Crop, skin: Skin) -> float:

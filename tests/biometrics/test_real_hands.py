@@ -139,6 +139,7 @@ def test_a_shared_mark_admits_no_stranger(visits, kind):
     [
         ("tape", 1042, ["p041_R_v2_1", "p054_R_v5_1"]),
         ("plaster", 1054, ["p018_R_v5_2", "p011_R_v5_1"]),
+        ("glove", 20009, ["p041_R_v2_1", "p054_R_v5_1"]),
         ("tattoo", 6004, ["p058_R_v3_1", "p048_R_v5_2"]),
     ],
 )
