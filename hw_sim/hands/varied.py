@@ -126,7 +126,9 @@ def _skin(anatomy: Anatomy, pose: Pose, canvas: Canvas, rng: Random) -> Array:
     for gap in (anatomy.knuckles_mm[:-1] + anatomy.knuckles_mm[1:]) / 2:
         valley = gap + np.array([[0, 12], rng.normal([0, -18], [3, 9])])
         canvas.stroke(gaps, valley, rng.uniform(2, 7), rng.uniform(60, 255))
-    shadows = canvas.blur(gaps, rng.uniform(1.2, 3)) * rng.uniform(0, 0.6 - 0.4 * (pose == "open"))
+    shadows = canvas.blur(gaps, rng.uniform(1.2, 3)) * rng.uniform(
+        0, 0.6 - 0.4 * (pose is Pose.OPEN)
+    )
     veins = draw_veins(anatomy, rng.uniform(0.55, 1.3), canvas, rng)
     darkness = 0.7 * canvas.blur(veins, rng.uniform(0.7, 1.5)) + 0.5 * canvas.blur(veins, 2.6)
     darkness *= np.exp(rng.uniform(np.log(0.04), np.log(0.55)))

@@ -63,8 +63,8 @@ def _against_marks(owners: Array, marked: Array, used: Collection[str], model: M
     """It learns from the pairs that are alike enough to matter, and is not told the pose."""
     _, kinds, counts = np.unique(marked["change"], return_inverse=True, return_counts=True)
     shares, marked = 1 / (counts[kinds] * len(counts)), marked["scores"]
-    alike = (one[likeness(one, model) > MARKED_SCORE - 0.5] for one in (owners, marked))
-    inputs, is_owner, means, scales = _standardised(next(alike), next(alike), used)
+    owners, alike = (one[likeness(one, model) > MARKED_SCORE - 0.5] for one in (owners, marked))
+    inputs, is_owner, means, scales = _standardised(owners, alike, used)
     perceptron = MLPClassifier(
         (HIDDEN_UNITS,), "tanh", solver="lbfgs", alpha=WEIGHT_DECAY, max_iter=3000, random_state=0
     ).fit(inputs, is_owner)
